@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
-from psyrig.clients.simulating.simulation import follow, quality_of
+from psyrig.clients.simulating.course import follow, quality_of
 from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.controller.samplers import create
 from psyrig.scaling.jnd import JND_PER_NOISE, fit_jnd

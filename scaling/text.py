@@ -1,11 +1,12 @@
 """Numbers and tables as plain text."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
-from .inference import Test
+if TYPE_CHECKING:
+    from .inference import Test
 
 Grid = tuple[list[str], list[list[str]]]  # the headings, and the rows
 
@@ -38,5 +39,5 @@ def p_is(p: float) -> str:
     return "p < 0.001" if p < 0.0005 else f"p = {p:.3f}"
 
 
-def tests_grid(tests: Sequence[tuple[str, Test]]) -> Grid:
+def tests_grid(tests: Sequence[tuple[str, "Test"]]) -> Grid:
     return ["Test", "G²", "df", "p"], [[name, f"{t.G2:.2f}", str(t.df), p_value(t.p)] for name, t in tests]

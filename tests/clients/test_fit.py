@@ -203,3 +203,9 @@ def test_adaptive_data_get_the_jnd_scale_and_a_contrast_response(saved):
     (paper,) = fitted(path, "--model", "acm-jnd")["fits"]
     assert np.corrcoef(paper["scale"], in_jnd)[0, 1] > 0.9
     assert len(fitted(path, "--by", "participant")["fits"]) == 2
+
+
+def test_one_stray_response_leaves_the_papers_group_scale_as_it_is(saved):
+    table = "participant,shown,chosen\n" + "A,a|b|c,c\nA,a|b,b\nB,a|b|c,c\nB,a|b,b\n" * 10 + "C,a|b|c,a\n"
+    (fit,) = fitted(saved(table), "--model", "acm-jnd")["fits"]
+    assert fit["scale"] == pytest.approx([0, 0.5, 1]) and any("few responses" in note for note in fit["warnings"])

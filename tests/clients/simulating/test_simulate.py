@@ -1,10 +1,11 @@
-import json
 import re
 
 import pytest
 from distributed import LocalCluster
 from PIL import Image
 
+from support import sounds
+from support.analysis import command, refusal
 from support.sessions import exported, psyrig
 
 ROWS = ", ".join(f'{{name = "s{i}", file = "{i}.png"}}' for i in range(10))
@@ -23,6 +24,10 @@ def study(tmp_path):
     return write
 
 
+def simulated(path, *options):
+    return command("simulate", path, "--observers", 1, "--jobs", 1, *options)
+
+
 def test_local_processes_and_a_dask_cluster_give_the_same_answer(study, tmp_path):
     arguments = ["simulate", study(), "--observers", 3, "--sampler", "random"]
     printed = psyrig(*arguments, "--jobs", 2)
@@ -35,9 +40,29 @@ def test_local_processes_and_a_dask_cluster_give_the_same_answer(study, tmp_path
 
 def test_all_pairs_can_be_compared_with_a_sampler(study):
     path = study('[design]\nsampler = "all-pairs"')
-    printed = psyrig("simulate", path, "--observers", 2, "--jobs", 1, "--sampler", "bayes")
+    printed = simulated(path, "--sampler", "bayes")
     assert "ends after 45 responses" in printed and re.search(r"^bayes +\d+", printed, re.MULTILINE)
-    assert "bayes" in psyrig("simulate", path, "--sampler", "bayse", status=1)
+    assert "bayes" in refusal("simulate", path, "--sampler", "bayse")
+
+
+@pytest.mark.parametrize("tables", ["adaptive.responses = 30", 'design.sampler = "all-pairs"'])
+def test_giving_up_early_is_not_taken_for_the_end_of_the_study(study, tables):
+    printed = simulated(study(tables), "--most", 3, "--sampler", "bayes", "--goal", 0.999)
+    assert "As written, the study can go on beyond 3 responses" in printed and "A dash" in printed
+
+
+def test_minutes_follow_what_each_sampler_plays(tmp_path):
+    for index in range(6):
+        sounds.save(tmp_path, f"{index}.wav", sounds.noise(6, 1, seed=index))
+    (path := tmp_path / "study.toml").write_text(
+        'question = "?"\nstimuli.files = "*.wav"\nsound = { channels = ["L"], gap_s = 0 }\ndesign.pause_s = 0\n'
+        "adaptive = { set_size = 4, picks = 3, smaller_sets = false, responses = 9 }\n"
+        "simulation = { noise = 0.01, response_time_s = 6 }"
+    )
+    printed = simulated(path, "--sampler", "all-pairs")
+    assert "ends after 9 responses (2.1 min)" in printed  # 3 sets of 4 sounds are played once, and 9 answers given
+    pairs, minutes = re.search(r"^all-pairs +(\d+) .* ([\d.]+) \(", printed, re.MULTILINE).groups()
+    assert float(minutes) == pytest.approx(int(pairs) * 18 / 60)
 
 
 def test_a_session_ranks_in_place_and_the_next_can_start_from_it(study, tmp_path):
@@ -49,10 +74,4 @@ def test_a_session_ranks_in_place_and_the_next_can_start_from_it(study, tmp_path
     assert [row["pick"] for row in rows] == ["1", "2", "3"] * 6
     first, second = (dict(zip(r["shown"].split("|"), r["positions"].split("|"), strict=True)) for r in rows[:2])
     assert second == {name: place for name, place in first.items() if name != rows[0]["chosen"]}
-
-
-def test_one_stray_response_leaves_the_papers_group_scale_as_it_is(tmp_path):
-    table = "participant,shown,chosen\n" + "A,a|b|c,c\nA,a|b,b\nB,a|b|c,c\nB,a|b,b\n" * 10 + "C,a|b|c,a\n"
-    (tmp_path / "picks.csv").write_text(table)
-    (fit,) = json.loads(psyrig("fit", tmp_path / "picks.csv", "--model", "acm-jnd", "--json"))["fits"]
-    assert fit["scale"] == pytest.approx([0, 0.5, 1]) and any("few responses" in note for note in fit["warnings"])
+    assert re.search(r"^acm +", simulated(path), re.MULTILINE)  # it takes no earlier responses
