@@ -59,6 +59,13 @@ class Prepare(Message):
     upcoming: list[int] = Field(default_factory=list)  # sources worth loading ahead, soonest first
 
 
+class Upcoming(Message):
+    """Replaces the cue's `Prepare.upcoming`. An adaptive sampler finds its next set while the participant decides."""
+
+    cue: int
+    sources: list[int]
+
+
 class Start(Message):
     cue: int
     start_s: float
