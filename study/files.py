@@ -1,6 +1,5 @@
 """Reading a user's file, with messages that say where it is wrong."""
 
-import codecs
 import difflib
 import hashlib
 import re
@@ -9,6 +8,7 @@ from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+import webencodings
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -30,25 +30,22 @@ def read_bytes(path: Path, largest_bytes: int) -> bytes:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
 
 
-def read_text(path: Path, largest_bytes: int) -> str:
-    """The text of a table, as Excel or Notepad save it."""
-    from bs4.dammit import UnicodeDammit
-
-    if (data := read_bytes(path, largest_bytes)) in (b"", codecs.BOM_UTF8):  # which the library takes for a failure
-        return ""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-    if text.contains_replacement_characters or not str(text.original_encoding).startswith(("utf", "cp1252")):
-        raise UserError(f"{path} is no text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
-    return text.unicode_markup or ""
-
-
-def toml_text(path: Path) -> str:
-    """TOML is always UTF-8. A guess at another encoding could put the wrong letters before a participant."""
+def read_text(path: Path, largest_bytes: int, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 with its mark. The older code pages cannot be told apart, and a guess would garble names."""
     try:
-        return read_bytes(path, LARGEST_TOML_BYTES).decode("utf-8-sig")
+        return webencodings.decode(read_bytes(path, largest_bytes), "utf-8", errors)[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: this is not UTF-8. Save the file again with that encoding.") from error
+        raise UserError(
+            f"{path}, line {line}: this is not UTF-8, and the file does not say which alphabet its letters are from. "
+            "Save it again as UTF-8; Excel calls that 'CSV UTF-8'."
+        ) from error
+
+
+def portable(path: str) -> str:
+    """A path from a user's file, with forward slashes."""
+    escapes = str.maketrans({"\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\\": "/"})
+    return path.translate(escapes)  # TOML reads the \t of "sounds\tone.wav" as a tab
 
 
 def sha256(path: Path) -> str:
@@ -108,7 +105,7 @@ def read_whole(path: Path, model: type[M]) -> M:
 
 
 def _parse(path: Path) -> dict[str, Any]:
-    text = toml_text(path)
+    text = read_text(path, LARGEST_TOML_BYTES)
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from .audio import SOUND_SUFFIXES, Sound, expand
 from .display import Visual
 from .errors import Findings, UserError
-from .files import suggestion
+from .files import portable, suggestion
 from .model import Model
 from .study import Study
 from .tables import read_table
@@ -52,7 +52,7 @@ def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
     if study.stimuli.table:
         with findings.catching():
             table = read_table(
-                path.parent / _portable(study.stimuli.table),
+                path.parent / portable(study.stimuli.table),
                 lambda columns: "file" in columns or "name" in columns,
                 "a column 'file' or 'name'",
             )
@@ -65,7 +65,7 @@ def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
             rows += listed
     for row, cells in enumerate(study.stimuli.rows, start=1):
         rows.append((f"{path}: stimuli.rows.{row}", {key.lower(): str(cell) for key, cell in cells.items()}))
-    if twice := globbed & {_portable(cells.get("file", "")) for _, cells in rows[n_globbed:]}:
+    if twice := globbed & {portable(cells.get("file", "")) for _, cells in rows[n_globbed:]}:
         findings.problem(f"{path}: {min(twice)} comes from stimuli.files and from a row too. Keep one of the two.")
     rows = expand(rows)
     if len(rows) > MOST_STIMULI:
@@ -101,7 +101,7 @@ def gather(entries: list[Entry], findings: Findings) -> list[Stimulus]:
 
 def _entry(place: str, cells: dict[str, str], by: str, folder: Path) -> Entry:
     columns = {key: _composed(cell) for key, cell in cells.items() if cell and key not in ("name", "file")}
-    file = _portable(cells.get("file", ""))
+    file = portable(cells.get("file", ""))
     if file and not (folder / file).is_file():
         nearby = [other.name for other in (folder / file).parent.glob("*")]
         raise UserError(f"there is no file {folder / file}.{suggestion(PurePosixPath(file).name, nearby)}")
@@ -121,7 +121,7 @@ def _entry(place: str, cells: dict[str, str], by: str, folder: Path) -> Entry:
 
 def _matches(folder: Path, pattern: str) -> list[str]:
     """The files of a glob, in any letter case as on Windows and macOS, and in natural order."""
-    pattern = _portable(pattern)
+    pattern = portable(pattern)
     if (folder / pattern).is_file() or not re.search(r"[*?[]", pattern):
         return [pattern]
     stem, dot, suffix = pattern.rpartition(".")
@@ -136,11 +136,6 @@ def _matches(folder: Path, pattern: str) -> list[str]:
 
 def _is_litter(file: str) -> bool:
     return Path(file).name.lower() in ("thumbs.db", "desktop.ini")  # Windows hides these; they start with no dot
-
-
-def _portable(path: str) -> str:
-    escapes = str.maketrans({"\b": "/b", "\f": "/f", "\n": "/n", "\r": "/r", "\t": "/t", "\\": "/"})
-    return path.translate(escapes)  # TOML reads the \t of "sounds\tone.wav" as a tab
 
 
 def _composed(text: str) -> str:

@@ -10,7 +10,7 @@ from ...controller.schedule import blocks_for
 from ...protocol.events import Started
 from ...study.audio import Sound
 from ...study.errors import Findings, UserError
-from ...study.files import read_toml, toml_text
+from ...study.files import LARGEST_TOML_BYTES, portable, read_text, read_toml
 from ...study.rig import Rig
 from ...study.stimuli import Entry, Source, Stimulus, gather, read_entries
 from ...study.study import Study
@@ -104,7 +104,7 @@ class Plan:
             if self.stimuli:
                 blocks_for(study, self.stimuli, slot=0)
         if study.adaptive.start_from:
-            folder = self.study_path.parent / study.adaptive.start_from
+            folder = self.study_path.parent / portable(study.adaptive.start_from)
             with findings.catching(f"{self.study_path}: adaptive.start_from"):
                 self.earlier = earlier_responses(folder, self.stimuli, simulated, journal, findings)
         findings.raise_problems()
@@ -121,7 +121,7 @@ class Plan:
             simulated=simulated,
             replaces=replaces,
             study=self.study.model_copy(update={"simulation": None}),
-            study_text=toml_text(self.study_path),
+            study_text=read_text(self.study_path, LARGEST_TOML_BYTES),
             study_name=self.name,
             stimuli=self.stimuli,
             files={e.file: getattr(s, "sha256", "") for e, s in zip(self.entries, self.sources, strict=True) if e.file},

@@ -20,6 +20,7 @@ def read(folder, content, model=Study):
     "content",
     [
         CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("design", "Design").replace("practice", "PRACTICE"),
     ],
@@ -29,20 +30,19 @@ def test_a_file_as_notepad_saves_it_reads_like_a_clean_one(tmp_path, content):
     assert (study.question, study.design.practice, problems) == ("Hvilken er blødest?", 3, [])
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_refused_with_the_remedy(tmp_path, encoding):
-    assert "line 1: this is not UTF-8. Save" in read(tmp_path, CLEAN.encode(encoding))[1][0]
-
-
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")), st.sampled_from(["utf-8", "utf-8-sig"]))
-def test_a_table_in_utf_8_is_never_taken_for_anything_else(tmp_path_factory, text, encoding):
+@given(st.text(st.characters(codec="utf-8")), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_unicode_text_comes_back_as_it_was(tmp_path_factory, text, encoding):
     (path := tmp_path_factory.getbasetemp() / "table.csv").write_bytes(f"name\n{text}".encode(encoding))
     assert read_text(path, 10_000) == f"name\n{text}"
 
 
-def test_a_table_whose_encoding_could_only_be_guessed_is_refused(tmp_path):
-    (tmp_path / "table.csv").write_bytes("name\nSøren\n".encode() + b"\x81\xff")
-    with pytest.raises(UserError, match="Save it again as UTF-8"):
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Søren", "cp1252"), ("Søren", "mac-roman"), ("Dvořák", "cp1250"), ("Звук", "cp1251"), ("日本語", "cp932")],
+)
+def test_a_code_page_is_never_guessed(tmp_path, name, encoding):
+    (tmp_path / "table.csv").write_bytes(f"name\nplain\n{name}\n".encode(encoding))
+    with pytest.raises(UserError, match=r"table\.csv, line 3: this is not UTF-8.*Save it again"):
         read_text(tmp_path / "table.csv", 100)
 
 

@@ -32,7 +32,7 @@ def test_windows_paths_work(tmp_path, pattern):
         TABLE.encode(),
         TABLE.encode("utf-8-sig"),
         TABLE.replace(",", "\t").encode("utf-16"),
-        TABLE.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
+        TABLE.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
         ("My stimuli,,\n,,\n" + TABLE.replace("name,file", "Name , FILE").replace("\nNA", "\n\n,,\nNA")).encode(),
         TABLE.replace("/", "\\").encode(),
     ],
