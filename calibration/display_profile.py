@@ -77,5 +77,4 @@ class DisplayProfile(Profile):
     @classmethod
     def latest(cls, rig_folder: Path, holds: Callable[[ScreenMode], bool]) -> tuple[Path, Self] | None:
         """The file and profile of the last calibration in a mode that `holds`."""
-        profiles = ((path, cls.read(path)) for path in cls.files(rig_folder))
-        return next(((path, profile) for path, profile in profiles if holds(profile.mode)), None)
+        return next(((path, profile) for path, profile in cls.stored(rig_folder) if holds(profile.mode)), None)

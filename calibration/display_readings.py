@@ -17,7 +17,7 @@ from pydantic import Field, ValidationError
 from ..study.files import read_bytes
 from ..study.model import Model
 from .display_profile import LEVELS, ScreenMode
-from .store import LARGEST_PROFILE_BYTES
+from .store import LARGEST_PROFILE_BYTES, write_whole
 
 Colour = Literal["grey", "red", "green", "blue"]
 Swatch = tuple[Colour, int]  # and its output value
@@ -85,10 +85,7 @@ class Notebook(Model):
             return None
 
     def save(self, rig_folder: Path) -> None:
-        path = self.path(rig_folder)
-        path.parent.mkdir(exist_ok=True)
-        path.with_suffix(".tmp").write_text(self.model_dump_json(), encoding="utf-8")
-        path.with_suffix(".tmp").replace(path)
+        write_whole(self.path(rig_folder), self.model_dump_json())
 
 
 class Agreement:

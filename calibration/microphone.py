@@ -50,7 +50,7 @@ class MicrophoneProfile(Profile):
     def current(cls, audio: AudioRig, rig_folder: Path) -> Self:
         """The response that the rig file names, with the level from this input's latest calibration."""
         described = cls.described(audio, rig_folder)
-        stored = (cls.read(path) for path in cls.files(rig_folder))
+        stored = (profile for _, profile in cls.stored(rig_folder))
         latest = next((p for p in stored if (p.device, p.input) == (described.device, described.input)), None)
         if latest is None or latest.basis != "calibrator":
             return described

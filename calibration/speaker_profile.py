@@ -23,14 +23,13 @@ BASES: dict[Basis, str] = {
 
 
 def _samples(value: np.ndarray | str) -> np.ndarray:
-    samples = np.asarray(value, "<f4") if isinstance(value, np.ndarray) else np.frombuffer(_decoded(value), "<f4")
+    if isinstance(value, np.ndarray):
+        samples = value.astype("<f4")
+    else:
+        samples = np.frombuffer(base64.b64decode(str(value), validate=True), "<f4")
     if not (len(samples) and np.isfinite(samples).all()):
         raise ValueError("no finite samples")
     return samples
-
-
-def _decoded(text: object) -> bytes:
-    return base64.b64decode(str(text), validate=True)
 
 
 Samples = Annotated[
@@ -101,7 +100,7 @@ class SpeakerProfile(Profile):
         return corrected
 
     @classmethod
-    def latest(cls, audio: AudioRig, rig_folder: Path) -> tuple[Self, Path] | None:
+    def latest(cls, audio: AudioRig, rig_folder: Path) -> tuple[Path, Self] | None:
         """This rig's profile. One that no longer fits is an error, since going without would lift the ceiling."""
         paths = cls.files(rig_folder) if audio.use_profile else []
         for path in paths:
@@ -110,7 +109,7 @@ class SpeakerProfile(Profile):
                     raise _stale(path, f"at {profile.sample_rate_hz} Hz, not {audio.sample_rate_hz}")
                 if moved := [name for name, output in audio.speakers.items() if profile.outputs.get(name) != output]:
                     raise _stale(path, f"with no speaker {moved[0]} on output {audio.speakers[moved[0]]}")
-                return profile, path
+                return path, profile
         if paths:
             raise _stale(paths[0], f"on '{cls.read(paths[0]).device}', not '{audio.device}'")
         return None

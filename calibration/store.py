@@ -1,11 +1,13 @@
 """Dated, versioned profiles in the folder `calibration` beside the rig file. Old ones are kept."""
 
 import json
+import os
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import ClassVar, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ..study.errors import UserError
 from ..study.files import read_bytes
@@ -25,10 +27,8 @@ class Profile(Model):
         """Write a new file. Its number, not the wall clock, says which profile is the latest."""
         number = max(map(_number, self.files(rig_folder)), default=0) + 1
         path = rig_folder / "calibration" / f"{self.kind}-{number:04}-{self.measured:%Y-%m-%d}.json"
-        path.parent.mkdir(exist_ok=True)
-        unfinished = path.with_suffix(".tmp")
-        unfinished.write_text(self.model_dump_json(indent=1), encoding="utf-8")
-        return unfinished.replace(path)
+        write_whole(path, self.model_dump_json(indent=1))
+        return path
 
     @classmethod
     def files(cls, rig_folder: Path) -> list[Path]:
@@ -37,13 +37,30 @@ class Profile(Model):
         return sorted(found, key=_number, reverse=True)
 
     @classmethod
+    def stored(cls, rig_folder: Path) -> Iterator[tuple[Path, Self]]:
+        """Each file with its profile, latest first. A file is read only when its turn comes."""
+        return ((path, cls.read(path)) for path in cls.files(rig_folder))
+
+    @classmethod
     def read(cls, path: Path) -> Self:
         try:
             return cls.model_validate(json.loads(read_bytes(path, LARGEST_PROFILE_BYTES)))
-        except (ValueError, ValidationError) as error:
+        except ValueError as error:
             raise UserError(
-                f"{path} is damaged, or comes from a newer psyrig. Update psyrig, or calibrate again."
+                f"{path} is damaged, or comes from a newer psyrig. Update psyrig, or move the file out of its "
+                "folder and calibrate again."
             ) from error
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Neither a crash nor a power cut leaves a part of it."""
+    path.parent.mkdir(exist_ok=True)
+    unfinished = path.with_suffix(".tmp")
+    with unfinished.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    unfinished.replace(path)
 
 
 def _number(path: Path) -> int:

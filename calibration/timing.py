@@ -5,7 +5,7 @@ A driver starts that much earlier and reports its onsets that much later. Nothin
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -30,6 +30,13 @@ class AudioMode(Model):
         return f"{self.device} ({self.host_api}, {self.sample_rate_hz} Hz{blocks})"
 
 
+Mode = TypeVar("Mode", bound=ScreenMode | AudioMode)
+
+
+def same_mode(a: ScreenMode | AudioMode, b: ScreenMode | AudioMode) -> bool:
+    return a.is_same(b) if isinstance(a, ScreenMode) and isinstance(b, ScreenMode) else a == b
+
+
 class TimingProfile(Profile):
     """One measurement, of the screen or of the loudspeakers."""
 
@@ -48,31 +55,34 @@ class TimingProfile(Profile):
         """A loop-back cannot tell the output's share of the round trip from the input's."""
         return self.method == "loop-back"
 
-    def holds_for(self, mode: ScreenMode | AudioMode) -> bool:
-        if isinstance(mode, ScreenMode) and isinstance(self.mode, ScreenMode):
-            return mode.is_same(self.mode)
-        return mode == self.mode
-
-    @classmethod
-    def latest(cls, rig_folder: Path, wanted: Callable[[Self], bool]) -> tuple[Path, Self] | None:
-        profiles = ((path, cls.read(path)) for path in cls.files(rig_folder))
-        return next(((path, profile) for path, profile in profiles if wanted(profile)), None)
-
 
 class Latency(NamedTuple):
     latency_s: float
     facts: dict[str, str | bool | int | float | None]  # for the journal
 
 
+def latest_timing(
+    rig_folder: Path, kind: type[Mode], holds: Callable[[Mode], bool], in_use: object
+) -> tuple[Path, TimingProfile] | None:
+    """The last measurement of this kind of output in a mode that `holds`. To have only others is an error."""
+    stale = []
+    for path, profile in TimingProfile.stored(rig_folder):
+        if isinstance(profile.mode, kind):
+            if holds(profile.mode):
+                return path, profile
+            stale.append(f"{path} holds the latency of {profile.mode}")
+    if stale:
+        raise UserError(
+            f"{stale[0]}, but the rig now uses {in_use}. Run `psyrig calibrate timing` again, or move the timing "
+            "files out of that folder to run without a latency correction."
+        )
+    return None
+
+
 def stored_latency(rig_folder: Path, mode: ScreenMode | AudioMode) -> Latency:
     """The latency of this screen or audio interface; 0 on a rig that never measured that kind of output."""
-    if found := TimingProfile.latest(rig_folder, lambda profile: profile.holds_for(mode)):
-        path, profile = found
-        facts = {"latency_s": profile.latency_s, "latency_is_estimate": profile.is_estimate}
-        return Latency(profile.latency_s, {"timing_profile": path.name, **facts})
-    if found := TimingProfile.latest(rig_folder, lambda profile: type(profile.mode) is type(mode)):
-        raise UserError(
-            f"{found[0]} holds the latency of {found[1].mode}, but the rig now uses {mode}. Run `psyrig calibrate "
-            "timing` again, or move the timing files out of that folder to run without a latency correction."
-        )
-    return Latency(0.0, {"timing_profile": None})
+    if not (found := latest_timing(rig_folder, type(mode), lambda stored: same_mode(stored, mode), mode)):
+        return Latency(0.0, {"timing_profile": None})
+    path, profile = found
+    facts = {"timing_profile": path.name, "latency_s": profile.latency_s, "latency_is_estimate": profile.is_estimate}
+    return Latency(profile.latency_s, facts)

@@ -11,11 +11,13 @@ from ...calibration.display_readings import TOP, Conditions, Notebook
 from ...drivers.display.light import MID_GREY
 from ...drivers.meters import bench as meters
 from ...study.display import PictureSettings
-from ...study.errors import Findings, UserError
-from ...study.files import read_toml
-from ...study.rig import Rig
+from ...study.errors import UserError
+from ...study.files import read_whole
+from ...study.meters import MeterRig
 from ...study.study import Study
-from .patch_console import Console, console, progress_bar, real_rig
+from .patch_operator import PatchOperator, patch_operator
+from .rig_file import RigFile
+from .terminal import progress_bar
 
 ADVICE = (
     "The screen should have been on for half an hour, with night mode and automatic brightness off, and the room lit "
@@ -25,12 +27,12 @@ AIM = "Aim the meter at the middle of the white square, then press Enter. Esc st
 
 
 def calibrate(
-    rig_path: Path, study_path: Path | None, patch_area: float, settle_s: float, most_readings: int | None
+    file: RigFile, study_path: Path | None, patch_area: float, settle_s: float, most_readings: int | None
 ) -> None:
-    rig, folder = _rig(rig_path), rig_path.parent
-    picture = _picture(study_path) if study_path else PictureSettings()
-    (folder / "calibration").mkdir(exist_ok=True)  # a read-only folder must show before the first reading
-    with console(rig, patch_area, settle_s) as operator, _bench(rig, folder, operator) as bench:
+    meter, picture = file.meter(), _picture(study_path)
+    most_readings = most_readings or (MOST_TYPED_READINGS if meter.type == "manual" else MOST_READINGS)
+    file.try_writing()
+    with patch_operator(file.rig.display, patch_area, settle_s) as operator, _bench(file, meter, operator) as bench:
         conditions = Conditions(
             mode=operator.patch.mode,
             ramp=operator.patch.ramp(),
@@ -39,32 +41,37 @@ def calibrate(
             background=MID_GREY if picture.background is None else picture.background,
             background_cd_m2=picture.background_cd_m2,
         )
-        usual = MOST_TYPED_READINGS if _is_typed(rig) else MOST_READINGS
-        calibration = Calibration(bench, conditions, folder, most_readings or usual)
+        calibration = Calibration(bench, conditions, file.folder, most_readings)
         try:
             profile = calibration.run()
         except (KeyboardInterrupt, UserError) as error:
-            kept = " The readings are kept: the same command goes on from them." * Notebook.path(folder).exists()
+            kept = " The readings are kept: the same command goes on from them." * Notebook.path(file.folder).exists()
             raise UserError(f"{str(error) or 'Stopped.'}{kept}") from error
         if operator.patch.ramp() != conditions.ramp:
             calibration.set_aside()
             raise UserError("The system's gamma ramp changed during the readings. Turn night mode off; start again.")
-    _store(profile, calibration, folder)
+    _store(profile, calibration, file)
 
 
-def _store(profile: DisplayProfile, calibration: Calibration, folder: Path) -> None:
+def _picture(study_path: Path | None) -> PictureSettings:
+    if study_path is None:
+        return PictureSettings()
+    return read_whole(study_path / "study.toml" if study_path.is_dir() else study_path, Study).picture
+
+
+def _store(profile: DisplayProfile, calibration: Calibration, file: RigFile) -> None:
     from ..report.display_calibration import warnings, write_report
 
     verification = Verification.model_validate(profile.verification)
     if not verification.passed:
         calibration.set_aside()
-        write_report(report := folder / "calibration" / "display-rejected.html", profile)
+        write_report(report := file.profiles / "display-rejected.html", profile)
         raise UserError(
             f"The screen does not follow its calibration, so no profile was stored. {verification} Turn off automatic "
             f"brightness and contrast, let the screen warm up, and start again. Report: {report}"
         )
-    path = profile.save(folder)
-    Notebook.path(folder).unlink()
+    path = profile.save(file.folder)
+    Notebook.path(file.folder).unlink()
     write_report(path.with_suffix(".html"), profile)
     print(
         f"Calibrated {profile.mode} from {verification.total_readings} readings: black {profile.black_cd_m2:.2f} "
@@ -76,18 +83,19 @@ def _store(profile: DisplayProfile, calibration: Calibration, folder: Path) -> N
     )
 
 
-def verify(rig_path: Path, settle_s: float) -> None:
-    rig, folder = _rig(rig_path), rig_path.parent
-    remedy = f"Run: psyrig calibrate display --rig {rig_path}"
-    if not (found := DisplayProfile.latest(folder, lambda mode: mode.suits(rig.display))):
-        raise UserError(f"{folder / 'calibration'} has no profile of this screen to verify. {remedy}")
-    with console(rig, found[1].verification.get("patch_area", 0.05), settle_s) as operator:
+def verify(file: RigFile, settle_s: float) -> None:
+    meter, display, folder = file.meter(), file.rig.display, file.folder
+    file.try_writing()
+    remedy = f"Run: psyrig calibrate display --rig {file.path}"
+    if not (found := DisplayProfile.latest(folder, lambda mode: mode.suits(display))):
+        raise UserError(f"{file.profiles} has no profile of this screen to verify. {remedy}")
+    with patch_operator(display, found[1].verification.get("patch_area", 0.05), settle_s) as operator:
         if not (found := DisplayProfile.latest(folder, operator.patch.mode.is_same)):
             raise UserError(f"{operator.patch.mode} has not been calibrated in this mode. {remedy}")
         path, profile = found
         if profile.ramp and operator.patch.ramp() != profile.ramp:
             raise UserError(f"The system's gamma ramp has changed since {path.name}. Turn night mode off. Or: {remedy}")
-        with _bench(rig, folder, operator) as bench:
+        with _bench(file, meter, operator) as bench:
             bench.read("grey", TOP, TOP / 2)  # a dark first reading upsets an LS-100
             check = bench.check(profile, max(DAILY_TOLERANCE, profile.verification.get("tolerance", 0)))
     DailyCheck(profile=path.name, meter=bench.meter.name, check=check).save(folder)
@@ -99,34 +107,14 @@ def verify(rig_path: Path, settle_s: float) -> None:
     print(f"{path.name} still holds. {check}")
 
 
-def _picture(study_path: Path) -> PictureSettings:
-    study = read_toml(study_path / "study.toml" if study_path.is_dir() else study_path, Study, findings := Findings())
-    findings.raise_problems()
-    assert study
-    return study.picture
-
-
-def _rig(path: Path) -> Rig:
-    if (rig := real_rig(path)).meter is None:
-        raise UserError(
-            f'{path} has no [meter] table. Add one, such as type = "colorcal" with its `port`, or type = "manual" to '
-            "type readings in."
-        )
-    return rig
-
-
-def _is_typed(rig: Rig) -> bool:
-    return rig.meter is not None and rig.meter.type == "manual"
-
-
 @contextmanager
-def _bench(rig: Rig, folder: Path, operator: Console) -> Iterator[Bench]:
-    assert rig.meter
+def _bench(file: RigFile, settings: MeterRig, operator: PatchOperator) -> Iterator[Bench]:
     print(ADVICE, flush=True)
     operator.show_values([TOP] * 3, [TOP / 2] * 3)
-    with closing(meters.connect(meters.Bench(rig.meter, operator, folder, [box.port for box in rig.buttons]))) as meter:
+    box_ports = [box.port for box in file.rig.buttons]
+    with closing(meters.connect(meters.Bench(settings, operator, file.folder, box_ports))) as meter:
         operator.ask(AIM)
-        with progress_bar(hidden=_is_typed(rig)) as bar:  # it would overwrite what is being typed
+        with progress_bar(hidden=settings.type == "manual") as bar:  # it would overwrite what is being typed
 
             def progress(step: str, done: int, total: int) -> None:
                 operator.status = f"{step}: {done + 1} of {total}"

@@ -1,38 +1,37 @@
 """`psyrig calibrate microphone`"""
 
-from pathlib import Path
-
 import numpy as np
 
 from ...calibration.microphone import TAKE_S, TOLERANCE_DB, MicrophoneProfile, tone_dbfs
 from ...drivers.audio.booth import Microphone
 from ...study.audio import AudioRig
 from ...study.errors import UserError
-from .room_console import Console, audio_of
+from .rig_file import RigFile
+from .terminal import Terminal
 
 
-def calibrate_microphone(rig_path: Path, console: Console, calibrator_db_spl: float | None, gain: str) -> None:
-    audio = audio_of(rig_path)
-    profile = MicrophoneProfile.described(audio, rig_path.parent)
+def calibrate(file: RigFile, terminal: Terminal, calibrator_db_spl: float | None, gain: str) -> None:
+    audio = file.named_audio()
+    profile = MicrophoneProfile.described(audio, file.folder)
     if calibrator_db_spl is not None:
-        profile = profile.calibrated(*_take(audio, console), calibrator_db_spl, gain)
+        profile = profile.calibrated(*_take(audio, terminal), calibrator_db_spl, gain)
     elif not profile.response_file:
-        raise UserError(f"With no calibrator, {rig_path} must name a response_file under [audio.microphone].")
-    console.say(f"{describe(profile)}\nStored as {profile.save(rig_path.parent)}")
+        raise UserError(f"With no calibrator, {file.path} must name a response_file under [audio.microphone].")
+    terminal.say(f"{describe(profile)}\nStored as {profile.save(file.folder)}")
     if calibrator_db_spl is not None:
-        console.say("It holds only while the input's gain stays as it is.")
+        terminal.say("It holds only while the input's gain stays as it is.")
 
 
-def verify_microphone(rig_path: Path, console: Console, calibrator_db_spl: float) -> None:
-    audio = audio_of(rig_path)
-    profile = MicrophoneProfile.current(audio, rig_path.parent)
+def verify(file: RigFile, terminal: Terminal, calibrator_db_spl: float) -> None:
+    audio = file.named_audio()
+    profile = MicrophoneProfile.current(audio, file.folder)
     if profile.basis == "relative":
         raise UserError(f"No level is stored for input {profile.input} of '{profile.device}'. Run without --verify.")
-    reading_db = tone_dbfs(*_take(audio, console)) + profile.full_scale_db_spl
+    reading_db = tone_dbfs(*_take(audio, terminal)) + profile.full_scale_db_spl
     found = f"The calibrator's {calibrator_db_spl:g} dB SPL reads as {reading_db:.2f}"
     if abs(reading_db - calibrator_db_spl) > TOLERANCE_DB:
         raise UserError(f"{found}. Put the input's gain back, or calibrate the microphone again.")
-    console.say(f"{found}, within {TOLERANCE_DB:g} dB.")
+    terminal.say(f"{found}, within {TOLERANCE_DB:g} dB.")
 
 
 def describe(profile: MicrophoneProfile) -> str:
@@ -51,10 +50,9 @@ def describe(profile: MicrophoneProfile) -> str:
     return f"Microphone on input {profile.input} of '{profile.device}': {level}. {response}."
 
 
-def _take(audio: AudioRig, console: Console) -> tuple[np.ndarray, int]:
+def _take(audio: AudioRig, terminal: Terminal) -> tuple[np.ndarray, int]:
     microphone = Microphone(audio)
-    if not console.confirm("Is the calibrator on the microphone, switched on and settled?"):
-        raise UserError("Nothing was measured.")
+    terminal.require("Is the calibrator on the microphone, switched on and settled?")
     microphone.open()
     take = microphone.listen(TAKE_S)
     microphone.stream.close()

@@ -4,61 +4,67 @@ import statistics
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
-import typer
 
 from ...calibration import timing_trials
-from ...calibration.timing import Method, TimingProfile
+from ...calibration.booth import noise_from
+from ...calibration.speaker_profile import SpeakerProfile
+from ...calibration.timing import Method, TimingProfile, same_mode
+from ...drivers.audio.booth import DeviceBooth
+from ...drivers.audio.chain import Chain
 from ...drivers.buttons import cedrus
 from ...study.errors import UserError
 from ...study.files import suggestion
-from .patch_console import console, progress_bar, real_rig
-
-if TYPE_CHECKING:
-    from ...calibration.speaker_profile import SpeakerProfile
-    from ...study.audio import AudioRig
+from .patch_operator import patch_operator
+from .rig_file import RigFile
+from .terminal import Terminal, progress_bar
 
 BURST_S = 0.03
 LOOP_BACK_TRIALS = 3  # it is exact to the sample
 
 
-@dataclass
+class Burst(NamedTuple):
+    """Noise with a sharp onset, on one speaker."""
+
+    speaker: str
+    feed: np.ndarray
+    alignment: SpeakerProfile | None  # it is played through this, as a study's sounds are
+
+
+@dataclass(frozen=True)
 class Timing:
-    rig_path: Path
+    file: RigFile
+    terminal: Terminal
     trials: int
     threshold: int | None
     speaker: str
     level_dbfs: float
-    yes: bool
-
-    def __post_init__(self) -> None:
-        self.rig, self.folder = real_rig(self.rig_path), self.rig_path.parent
 
     def calibrate(self, methods: list[Method]) -> None:
+        self.file.try_writing()
         for method in methods or self._possible():
             profile = self._measure(method)
-            print(f"{_describe(profile)}\nProfile: {profile.save(self.folder)}")
+            print(f"{_describe(profile)}\nProfile: {profile.save(self.file.folder)}")
 
     def verify(self, methods: list[Method]) -> None:
-        stored = [TimingProfile.read(path) for path in reversed(TimingProfile.files(self.folder))]
+        stored = [profile for _, profile in TimingProfile.stored(self.file.folder)]
         if not stored:
-            raise UserError(f"There is no latency to verify. Run: psyrig calibrate timing --rig {self.rig_path}")
-        latest: dict[type, Method] = {type(profile.mode): profile.method for profile in stored}
+            raise UserError(f"There is no latency to verify. Run: psyrig calibrate timing --rig {self.file.path}")
+        latest: dict[type, Method] = {type(profile.mode): profile.method for profile in reversed(stored)}
         changes = []
         for method in methods or latest.values():
             fresh = self._measure(method)
             print(_describe(fresh))
-            old = next((profile for profile in reversed(stored) if profile.holds_for(fresh.mode)), None)
+            old = next((profile for profile in stored if same_mode(profile.mode, fresh.mode)), None)
             if old is None:
                 changes.append(f"No latency is stored for {fresh.mode}.")
             elif not timing_trials.still_holds(old, fresh):
                 changes.append(f"The stored latency of {fresh.mode} is {1000 * old.latency_s:.1f} ms.")
         if changes:
             raise UserError(
-                f"{' '.join(changes)} Undo what changed, or run: psyrig calibrate timing --rig {self.rig_path}"
+                f"{' '.join(changes)} Undo what changed, or run: psyrig calibrate timing --rig {self.file.path}"
             )
         print("The stored timing still holds.")
 
@@ -66,15 +72,15 @@ class Timing:
         """What the rig's pads have sensors for."""
         sensors = {sensor for pad in self._pads() for sensor in ("light", "sound") if pad.has(sensor)}
         methods: list[Method] = ["light sensor"] if "light" in sensors else []
-        if self.rig.audio and "sound" in sensors:
+        if self.file.rig.audio and "sound" in sensors:
             methods.append("microphone")
-        elif self.rig.audio and methods:
+        elif self.file.rig.audio and methods:
             print("No pad has a microphone input, so measure the sound afterwards with --by loop-back.")
-        elif self.rig.audio:
+        elif self.file.rig.audio:
             methods.append("loop-back")
         if not methods:
             raise UserError(
-                f"{self.rig_path} has nothing to measure timing with. It takes a Cedrus RB-x40 or Riponda under "
+                f"{self.file.path} has nothing to measure timing with. It takes a Cedrus RB-x40 or Riponda under "
                 "[[buttons]], or an [audio] interface with an input."
             )
         return methods
@@ -83,68 +89,53 @@ class Timing:
         return {"light sensor": self._by_light, "microphone": self._by_sound, "loop-back": self._by_cable}[method]()
 
     def _by_light(self) -> TimingProfile:
-        with self._pad_with("light") as pad, console(self.rig) as operator:
+        with self._pad_with("light") as pad, patch_operator(self.file.rig.display) as operator:
             patch = operator.patch
-            if not self.yes:
+            if not self.terminal.yes:
                 operator.ask("Fix the pad's light sensor on the white square, then press Enter. Esc stops.")
-            delays_s = self._trials(
-                pad, "light", lambda: patch.flash(True), lambda: (patch.flash(False), operator.idle())
-            )
+
+            def darken() -> None:
+                patch.flash(False)
+                operator.idle()
+
+            delays_s = self._trials(pad, "light", lambda: patch.flash(True), darken)
             return timing_trials.summary(patch.mode, "light sensor", str(pad.facts["device"]), delays_s)
 
     def _by_sound(self) -> TimingProfile:
-        from ...drivers.audio.booth import DeviceBooth
-
-        audio, speaker, alignment, feed = self._sound()
-        with self._pad_with("sound") as pad, DeviceBooth(audio, listening=False) as booth:
-            self._confirm(f"Bursts of noise will come from {speaker}. Is the pad's microphone at the listener's head?")
-            delays_s = self._trials(pad, "sound", lambda: booth.play(feed, alignment), lambda: None)
+        burst = self._burst()
+        with self._pad_with("sound") as pad, DeviceBooth(self.file.audio(), listening=False) as booth:
+            self.terminal.require(
+                f"Bursts of noise will come from {burst.speaker}. Is the pad's microphone at the listener's head?"
+            )
+            delays_s = self._trials(pad, "sound", lambda: booth.play(burst.feed, burst.alignment), lambda: None)
             return timing_trials.summary(booth.stream.mode, "microphone", str(pad.facts["device"]), delays_s)
 
     def _by_cable(self) -> TimingProfile:
-        from ...drivers.audio.booth import DeviceBooth
-
-        audio, speaker, alignment, feed = self._sound()
-        aligning = alignment.speakers[speaker].delay_frames if alignment else 0
-        cable = f"output {audio.speakers[speaker]} to input {audio.microphone.input}"
-        round_trips_s, delays_s, rate_hz = [], [], audio.sample_rate_hz
+        audio, burst = self.file.audio(), self._burst()
+        cable = f"output {audio.speakers[burst.speaker]} to input {audio.microphone.input}"
         with DeviceBooth(audio, listening=True) as booth:
             if not booth.duplex:
                 raise UserError(  # WASAPI lists an interface's inputs and outputs as two devices
                     "A loop-back needs an input of the interface that plays, and on Windows ASIO. "
                     "Mend [audio.microphone] or audio.host_api."
                 )
-            self._confirm(f"Does a cable join {cable}, with phantom power and direct monitoring off?")
-            for _ in range(LOOP_BACK_TRIALS):
-                take = booth.record(feed, alignment)
-                arrival = timing_trials.arrival_frame(feed.sum(axis=1), take.samples) - aligning
-                round_trips_s.append(round_trip_s := (arrival - take.handover_frame) / rate_hz)
-                # What PortAudio does not account for is shared evenly between the way out and the way in.
-                unexplained_s = take.first_sample_s + arrival / rate_hz - take.onset_s
-                if abs(unexplained_s) > round_trip_s + booth.stream.block_s:  # its time stamps are nonsense
-                    unexplained_s = round_trip_s - 2 * booth.stream.lead_s
-                delays_s.append(unexplained_s / 2 + aligning / rate_hz)
-            return timing_trials.summary(
-                booth.stream.mode, "loop-back", cable, delays_s, statistics.median(round_trips_s)
-            )
+            self.terminal.require(f"Does a cable join {cable}, with phantom power and direct monitoring off?")
+            round_trips_s, delays_s = zip(*(_loop_back(booth, burst) for _ in range(LOOP_BACK_TRIALS)), strict=True)
+            round_trip_s = statistics.median(round_trips_s)
+            return timing_trials.summary(booth.stream.mode, "loop-back", cable, delays_s, round_trip_s)
 
-    def _sound(self) -> "tuple[AudioRig, str, SpeakerProfile | None, np.ndarray]":
-        """The interface, the speaker, the speakers' alignment, and a burst with a sharp onset on that speaker."""
-        from ...calibration.booth import noise_from
-        from ...drivers.audio.chain import Chain
-
-        if not (audio := self.rig.audio):
-            raise UserError(f"{self.rig_path} has no [audio] table. `psyrig devices` prints one for each interface.")
-        alignment = Chain.of_rig(audio, self.folder).profile
+    def _burst(self) -> Burst:
+        audio = self.file.audio()
+        alignment = Chain.of_rig(audio, self.file.folder).profile
         names = [name for name in audio.speakers if not alignment or name in alignment.speakers]
-        speaker = self.speaker or ("C" if "C" in names else names[0])
+        speaker = self.speaker or ("C" if "C" in names else next(iter(names or audio.speakers)))
         if speaker not in names:
             raise UserError(f"The rig has no working speaker '{speaker}'.{suggestion(speaker, names)}")
         noise = noise_from(audio, speaker, 2 * BURST_S, self.level_dbfs)
-        return audio, speaker, alignment, noise[len(noise) // 2 :]
+        return Burst(speaker, noise[len(noise) // 2 :], alignment)
 
     def _trials(
-        self, pad: cedrus.Pad, sensor: str, present: Callable[[], float], rest: Callable[[], object]
+        self, pad: cedrus.Pad, sensor: str, present: Callable[[], float], rest: Callable[[], None]
     ) -> list[float]:
         if self.threshold is not None:
             pad.set_threshold(sensor, self.threshold)
@@ -158,7 +149,7 @@ class Timing:
             )
 
     def _pads(self) -> Generator[cedrus.Pad, None, None]:
-        for box in self.rig.buttons:
+        for box in self.file.rig.buttons:
             if box.type == "cedrus":
                 with closing(cedrus.connect(box)) as pad:
                     yield pad
@@ -169,13 +160,22 @@ class Timing:
             if not (pad := next((pad for pad in pads if pad.has(sensor)), None)):
                 models = "an RB-x40 or a Riponda" if sensor == "light" else "a Riponda"
                 raise UserError(
-                    f"No pad under [[buttons]] in {self.rig_path} has a {sensor} sensor. It takes {models}."
+                    f"No pad under [[buttons]] in {self.file.path} has a {sensor} sensor. It takes {models}."
                 )
             yield pad
 
-    def _confirm(self, question: str) -> None:
-        if not self.yes:
-            typer.confirm(question, default=True, abort=True)
+
+def _loop_back(booth: DeviceBooth, burst: Burst) -> tuple[float, float]:
+    """One trial's round trip, and the estimate of the output's latency that follows from it."""
+    stream, take = booth.stream, booth.record(burst.feed, burst.alignment)
+    aligning = burst.alignment.speakers[burst.speaker].delay_frames if burst.alignment else 0
+    arrival = timing_trials.arrival_frame(burst.feed.sum(axis=1), take.samples) - aligning
+    round_trip_s = (arrival - take.handover_frame) / stream.rate_hz
+    # What PortAudio does not account for is shared evenly between the way out and the way in.
+    unexplained_s = take.first_sample_s + arrival / stream.rate_hz - take.onset_s
+    if abs(unexplained_s) > round_trip_s + stream.block_s:  # its time stamps are nonsense
+        unexplained_s = round_trip_s - 2 * stream.lead_s
+    return round_trip_s, unexplained_s / 2 + aligning / stream.rate_hz
 
 
 def _describe(profile: TimingProfile) -> str:

@@ -45,8 +45,8 @@ class Chain:
 
     @classmethod
     def of_rig(cls, audio: AudioRig, rig_folder: Path) -> "Chain":
-        found = SpeakerProfile.latest(audio, rig_folder)
-        return cls(audio, *found) if found else cls(audio)
+        path, profile = SpeakerProfile.latest(audio, rig_folder) or (Path(), None)
+        return cls(audio, profile, path)
 
     def render(self, sound: Sound, recording: Recording) -> np.ndarray:
         """Frames x the rig's speakers: resampled, routed, scaled, ramped and corrected."""

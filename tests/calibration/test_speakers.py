@@ -134,7 +134,7 @@ def test_a_level_meter_and_a_tape_measure_align_too():
 def test_the_stored_sample_opens_for_its_own_rig_alone(tmp_path, change, message):
     SpeakerProfile.read(Path(__file__).parents[1] / "samples" / "speaker-profile-1.json").save(tmp_path)
     audio = {"speakers": {"L": 1, "R": 2}}
-    profile, _ = SpeakerProfile.latest(rig(**audio).audio, tmp_path)
+    _, profile = SpeakerProfile.latest(rig(**audio).audio, tmp_path)
     corrected = profile.correct(np.ones((1, 2)), ["L", "R"])
     np.testing.assert_allclose(corrected, [[0, -0.25], [0, -0.25], [1, 0]], atol=1e-3)
     with pytest.raises(UserError, match=message):

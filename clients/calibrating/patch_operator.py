@@ -1,4 +1,4 @@
-"""The person who calibrates, at the terminal or at the patch's window, which may cover it."""
+"""The person who calibrates a screen. They may type into the patch's window, since it can cover the terminal."""
 
 import os
 import queue
@@ -7,38 +7,18 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
-from pathlib import Path
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from ...calibration.display_profile import DisplayProfile
 from ...drivers.display.patch import Patch
-from ...study.errors import UserError
-from ...study.files import read_whole
-from ...study.rig import Rig
+from ...study.display import DisplayRig
 
 TYPED = {"PERIOD": ".", "COMMA": ",", "DECIMAL": ".", "SEPARATOR": ",", "SPACE": " ", "MINUS": "-", "SUBTRACT": "-"}
 
 
-def real_rig(path: Path) -> Rig:
-    if str(path) == "virtual" or (rig := read_whole(path, Rig)).virtual:
-        raise UserError("The virtual rig has nothing to calibrate. Give the rig file of a real one.")
-    return rig
-
-
-@contextmanager
-def progress_bar(hidden: bool = False) -> Iterator[Callable[[str, int, int], None]]:
-    """A function that takes the step, how much of it is done, and its size."""
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, transient=True, disable=hidden or not sys.stdout.isatty()) as bar:
-        task = bar.add_task("Starting")
-        yield lambda step, done, total: bar.update(task, description=step, completed=done, total=total)
-
-
-class Console:
+class PatchOperator:
     """The `Screen` and the `Operator` of a calibration. Esc in the window is like Ctrl-C."""
 
-    def __init__(self, patch: Patch, settle_s: float = 0.0) -> None:
+    def __init__(self, patch: Patch, settle_s: float) -> None:
         self.patch, self.settle_s, self.status = patch, settle_s, ""
         self._draw: Callable[[str], object] = partial(patch.flash, True)
 
@@ -92,6 +72,6 @@ class Console:
 
 
 @contextmanager
-def console(rig: Rig, patch_area: float = 0.05, settle_s: float = 0.0) -> Iterator[Console]:
-    with closing(Patch(rig.display, patch_area)) as patch:
-        yield Console(patch, settle_s)
+def patch_operator(display: DisplayRig, patch_area: float = 0.05, settle_s: float = 0.0) -> Iterator[PatchOperator]:
+    with closing(Patch(display, patch_area)) as patch:
+        yield PatchOperator(patch, settle_s)

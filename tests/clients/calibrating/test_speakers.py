@@ -99,8 +99,11 @@ def test_readings_of_a_hand_held_meter_are_typed_in(server):
         miswired = subprocess.run(command, input="n\n", **typing)
         assert (miswired.returncode, SpeakerProfile.files(server.folder)) == (1, [])
         answers = "y\n25\n40\n50,0\nloud\n53\n25\n50\n50.1\n"
-        done = subprocess.run([*command, "--distance", "l=2", "--distance", "R=2,34"], input=answers, **typing)
+        done = subprocess.run(
+            [*command, "--distance", "l=2", "--distance", "R=2,34", "--weighting", "c"], input=answers, **typing
+        )
     assert done.returncode == 0, done.stdout + done.stderr
+    assert "Set the meter to C and slow" in done.stdout
     left, right = latest(server.folder).speakers.values()
     assert (left.gain_db, right.gain_db, left.delay_frames) == (0, pytest.approx(-3, abs=0.01), 48)
 
@@ -127,3 +130,12 @@ def test_a_calibration_that_is_cut_short_ends_cleanly_and_stores_nothing(server,
         assert np.abs(noise[-48:]).max() < 0.03 * noise.std()
     else:
         assert "'system' has stopped" in said
+
+
+@pytest.mark.parametrize(
+    ("part", "audio"),
+    [("speakers", 'device = "Default"'), ("microphone", 'device = "system"\nmicrophone.device = "default"')],
+)
+def test_levels_are_not_stored_for_whichever_device_is_the_default(tmp_path, part, audio):
+    (tmp_path / "rig.toml").write_text(f"[audio]\nspeakers = {{ L = 1 }}\n{audio}")
+    assert "may be another device tomorrow" in psyrig("calibrate", part, "--rig", tmp_path / "rig.toml", status=1)

@@ -1,0 +1,47 @@
+"""The rig file that a calibration is for: the tables that it needs, and the folder that its profile goes to."""
+
+import tempfile
+from pathlib import Path
+
+from ...drivers.audio.hosts import DEFAULT
+from ...study.audio import AudioRig
+from ...study.errors import UserError
+from ...study.files import read_whole
+from ...study.meters import MeterRig
+from ...study.rig import Rig
+
+
+class RigFile:
+    def __init__(self, path: Path) -> None:
+        if str(path) == "virtual" or (rig := read_whole(path, Rig)).virtual:
+            raise UserError("The virtual rig has nothing to calibrate. Give the rig file of a real one.")
+        self.path, self.rig, self.folder = path, rig, path.parent
+        self.profiles = self.folder / "calibration"
+
+    def meter(self) -> MeterRig:
+        if self.rig.meter is None:
+            raise UserError(
+                f'{self.path} has no [meter] table. Add one, such as type = "colorcal" with its `port`, or '
+                'type = "manual" to type readings in.'
+            )
+        return self.rig.meter
+
+    def audio(self) -> AudioRig:
+        if self.rig.audio is None:
+            raise UserError(f"{self.path} has no [audio] table. `psyrig devices` prints one for each interface.")
+        return self.rig.audio
+
+    def named_audio(self) -> AudioRig:
+        """For a profile of levels, which is found again by the names in the rig file."""
+        audio = self.audio()
+        if DEFAULT in (audio.device.lower(), audio.microphone.device.lower()):
+            raise UserError(
+                f'{self.path}: device = "default" may be another device tomorrow, for which these levels and the '
+                "ceiling would be wrong. Name the device, as `psyrig devices` lists it."
+            )
+        return audio
+
+    def try_writing(self) -> None:
+        """A read-only folder must show before the measuring, not after it."""
+        self.profiles.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=self.profiles).close()

@@ -1,0 +1,128 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import calibrate
+
+RigPath = Annotated[Path, typer.Option(help="The rig file.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Answer yes to each question.")]
+
+
+class Weighting(StrEnum):
+    A = "A"
+    C = "C"
+    Z = "Z"
+
+
+class By(StrEnum):
+    LIGHT_SENSOR = "light-sensor"
+    MICROPHONE = "microphone"
+    LOOP_BACK = "loop-back"
+
+
+@calibrate.command()
+def display(
+    rig: Annotated[Path, typer.Option(help="The rig file, which names the light meter.")],
+    verify: Annotated[bool, typer.Option("--verify", help="Only check that the stored profile still holds.")] = False,
+    study: Annotated[
+        Path | None, typer.Option(help="Measure on this study's background.", show_default="mid-grey")
+    ] = None,
+    patch_area: Annotated[float, typer.Option(min=0.002, max=0.4, help="The patch's share of the screen.")] = 0.05,
+    settle_s: Annotated[float, typer.Option(min=0, max=60, help="The wait between a patch and its reading.")] = 0.3,
+    most_readings: Annotated[
+        int | None, typer.Option(min=80, max=1000, help="Stop refining here.", show_default="300, or 100 if typed in")
+    ] = None,
+) -> None:
+    """Measure the screen with a light meter, so that it shows the luminance that a study asks for."""
+    from ..calibrating import display
+    from ..calibrating.rig_file import RigFile
+
+    if verify:
+        display.verify(RigFile(rig), settle_s)
+    else:
+        display.calibrate(RigFile(rig), study, patch_area, settle_s, most_readings)
+
+
+@calibrate.command()
+def microphone(
+    rig: RigPath,
+    verify: Annotated[bool, typer.Option("--verify", help="Compare with the stored level; store nothing.")] = False,
+    calibrator: Annotated[bool, typer.Option(help="Without one, the microphone's file gives an estimate.")] = True,
+    level_db_spl: Annotated[float, typer.Option(min=60, max=130, help="The calibrator's certified level.")] = 94.0,
+    gain: Annotated[str, typer.Option(help="The preamplifier's setting, for the record.")] = "",
+    yes: Yes = False,
+) -> None:
+    """Tie the measurement microphone to dB SPL with a 1 kHz calibrator, and read its response file."""
+    from ..calibrating import microphone
+    from ..calibrating.rig_file import RigFile
+    from ..calibrating.terminal import Terminal
+
+    if verify:
+        microphone.verify(RigFile(rig), Terminal(yes), level_db_spl)
+    else:
+        microphone.calibrate(RigFile(rig), Terminal(yes), level_db_spl if calibrator else None, gain)
+
+
+@calibrate.command()
+def speakers(
+    rig: RigPath,
+    verify: Annotated[bool, typer.Option("--verify", help="The daily check of the stored profile.")] = False,
+    meter: Annotated[bool, typer.Option("--meter", help="Use pink noise and a hand-held level meter.")] = False,
+    weighting: Annotated[Weighting, typer.Option(case_sensitive=False, help="What the meter is set to.")] = Weighting.A,
+    distance: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=METRES", help="With --meter: each speaker's distance.")
+    ] = None,
+    equalise: Annotated[bool, typer.Option("--equalise", help="Also flatten each speaker's response.")] = False,
+    boost_db: Annotated[float, typer.Option(min=0, max=12, help="The most that an equaliser may add.")] = 6.0,
+    flip: Annotated[bool, typer.Option(help="Correct the polarity of an inverted speaker.")] = True,
+    start_dbfs: Annotated[float, typer.Option(min=-100, max=-10, help="The first test signal's RMS level.")] = -45.0,
+    max_dbfs: Annotated[float, typer.Option(min=-100, max=-6, help="The highest RMS level.")] = -20.0,
+    sweep_s: Annotated[float, typer.Option(min=0.5, max=10, help="Longer suits a noisy room.")] = 1.2,
+    yes: Yes = False,
+) -> None:
+    """Confirm the wiring, then measure and align each loudspeaker's level, delay and polarity."""
+    from ..calibrating import speakers
+    from ..calibrating.rig_file import RigFile
+    from ..calibrating.terminal import Terminal
+
+    options = speakers.Options(
+        meter=meter,
+        weighting=weighting.value,
+        distances=distance or [],
+        boost_db=boost_db if equalise else None,
+        flip=flip,
+        start_dbfs=min(start_dbfs, max_dbfs),
+        max_dbfs=max_dbfs,
+        sweep_s=sweep_s,
+    )
+    (speakers.verify if verify else speakers.calibrate)(RigFile(rig), Terminal(yes), options)
+
+
+@calibrate.command()
+def timing(
+    rig: RigPath,
+    verify: Annotated[bool, typer.Option("--verify", help="Only check that the stored latencies still hold.")] = False,
+    by: Annotated[list[By] | None, typer.Option(help="The method.", show_default="what the rig can do")] = None,
+    trials: Annotated[int, typer.Option(min=3, max=1000, help="Flashes or bursts for a sensor.")] = 20,
+    threshold: Annotated[
+        int | None, typer.Option(min=0, max=100, help="Of the pad's sensor.", show_default="as it is")
+    ] = None,
+    speaker: Annotated[str, typer.Option(help="The speaker that plays.", show_default="C, or the first")] = "",
+    level_dbfs: Annotated[float, typer.Option(min=-100, max=-15, help="The RMS level of the bursts.")] = -35.0,
+    yes: Yes = False,
+) -> None:
+    """Measure how late the screen and the loudspeakers are, so that times refer to what was seen and heard."""
+    from ...calibration.timing import Method
+    from ..calibrating.rig_file import RigFile
+    from ..calibrating.terminal import Terminal
+    from ..calibrating.timing import Timing
+
+    methods: dict[By, Method] = {
+        By.LIGHT_SENSOR: "light sensor",
+        By.MICROPHONE: "microphone",
+        By.LOOP_BACK: "loop-back",
+    }
+    timing = Timing(RigFile(rig), Terminal(yes), trials, threshold, speaker, level_dbfs)
+    (timing.verify if verify else timing.calibrate)([methods[each] for each in by or []])
