@@ -1,5 +1,14 @@
 """Choice models: from a table of comparisons to a scale. docs/analysis.md is the manual.
 
+    input/                                 from a table to `choices`, the one input of all models
+    fitting, groups                        `fit` for one scale, and `fit_each` for each block of a table
+    likelihood/, btl                       the models fitted by maximum likelihood, and BTL's quick estimate
+    jnd_fit                                the scales for adaptive data, from the samplers' own models:
+    picks, posterior, shape, jnd, acm      these work on bare indices, and load no pandas
+    scale, inference, text, errors         what every fit gives, its intervals and tests, its words, its refusals
+    connectivity, consistency, screening   checks of the responses, whatever the model
+    contrast_response                      a curve through a scale
+
 The names load on first use, as the controller needs only the samplers' models and must start quickly.
 """
 
@@ -12,21 +21,21 @@ if TYPE_CHECKING:
     from .errors import Refusal as Refusal
     from .fitting import estimate as estimate
     from .fitting import fit as fit
-    from .forms import from_matrix as from_matrix
     from .groups import fit_each as fit_each
+    from .input.forms import from_matrix as from_matrix
     from .jnd import fit_jnd as fit_jnd
-    from .resampling import bootstrap as bootstrap
+    from .likelihood.resampling import bootstrap as bootstrap
 
 _HOMES = {
     "Refusal": "errors",
-    "bootstrap": "resampling",
+    "bootstrap": "likelihood.resampling",
     "estimate": "fitting",
     "fit": "fitting",
     "fit_acm": "acm",
     "fit_contrast_response": "contrast_response",
     "fit_each": "groups",
     "fit_jnd": "jnd",
-    "from_matrix": "forms",
+    "from_matrix": "input.forms",
 }
 
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from . import btl, summary
+from . import btl
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
+from .input.selection import Data, as_choices
 from .jnd_fit import JND_MODELS, JndFit
-from .likelihood_fit import RATIO_UNIT, Fit
-from .models import SIDE_BIAS, Aspects, Model, OrderEffect
+from .likelihood import summary
+from .likelihood.fit import RATIO_UNIT, Fit
+from .likelihood.models import SIDE_BIAS, Aspects, Model, OrderEffect
 from .scale import Scale
-from .selection import Data, as_choices
 from .text import p_is
 
 

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import summary
 from .errors import Refusal
 from .fitting import estimate, fit, fit_model, fit_stepwise
 from .inference import Bias, Test, effective_number
-from .likelihood_fit import Fit
-from .models import SIDE_BIAS, THETA, Aspects
+from .input.selection import Data, Part, as_choices, as_table, split
+from .input.stimuli import aspects_for, check_aspects, stimulus_numbers
+from .likelihood import summary
+from .likelihood.fit import Fit
+from .likelihood.models import SIDE_BIAS, THETA, Aspects
 from .scale import Scale
 from .screening import flagged, screen
-from .selection import Data, Part, as_choices, as_table, split
-from .structures import aspects_for, check_aspects, stimulus_numbers
 from .text import Grid, aligned, label, p_value, tests_grid
 
 SHORT_NAMES = {"davidson_beaver": "BTL", "eba_order": "EBA", "btl": "BTL", "eba": "EBA", "plackett-luce": "PL"}

@@ -10,9 +10,9 @@ import pandas as pd
 
 from ...scaling.fitting import fit_what_is_possible
 from ...scaling.groups import Fits
-from ...scaling.likelihood_fit import Fit
-from ...scaling.selection import split
-from ...scaling.structures import aspects_for
+from ...scaling.input.selection import split
+from ...scaling.input.stimuli import aspects_for
+from ...scaling.likelihood.fit import Fit
 from ...scaling.text import counted, label
 from ...study.errors import UserError
 from ..tables.comparisons import is_data, read_comparisons, refusals

@@ -13,7 +13,7 @@ from scipy.special import expit, ndtr, ndtri
 
 from ...scaling.inference import Bias
 from ...scaling.jnd_fit import JndFit
-from ...scaling.likelihood_fit import Fit
+from ...scaling.likelihood.fit import Fit
 from ...scaling.scale import Scale
 from .drawings import MOST_IN_A_NAMED_MATRIX, MOST_NAMED, WINS, draw_matrix, draw_scale, draw_times, label_matrix, short
 from .style import BLUE, COLOURS, FAINT, GREY, INK, PURPLE, new_figure, styled

@@ -6,8 +6,8 @@ from typing import Any
 
 from ...scaling.errors import Refusal
 from ...scaling.groups import Fits
-from ...scaling.likelihood_fit import Fit
-from ...scaling.resampling import bootstrap
+from ...scaling.likelihood.fit import Fit
+from ...scaling.likelihood.resampling import bootstrap
 from ...scaling.scale import Scale
 from ...scaling.text import aligned, label
 

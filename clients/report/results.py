@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from ...scaling import summary
 from ...scaling.errors import Refusal
 from ...scaling.fitting import fit_model
 from ...scaling.groups import Fits
+from ...scaling.input.selection import Part as Block
+from ...scaling.input.stimuli import stimulus_column, stimulus_columns, stimulus_numbers
 from ...scaling.jnd_fit import JndFit
-from ...scaling.likelihood_fit import Fit
-from ...scaling.models import Model
+from ...scaling.likelihood import summary
+from ...scaling.likelihood.fit import Fit
+from ...scaling.likelihood.models import Model
 from ...scaling.scale import Scale
-from ...scaling.selection import Part as Block
-from ...scaling.structures import stimulus_column, stimulus_columns, stimulus_numbers
 from ...scaling.text import label, p_is
 from . import figures
 from .drawings import MOST_NAMED, short

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from ...scaling.errors import Refusal
-from ...scaling.forms import FORMS_IN_WORDS, form_of, parse
-from ...scaling.selection import as_table, select, standard_names
-from ...scaling.structures import check_aspects
+from ...scaling.input.forms import FORMS_IN_WORDS, form_of, parse
+from ...scaling.input.selection import as_table, select, standard_names
+from ...scaling.input.stimuli import check_aspects
 from ...study.errors import UserError
 from ...study.tables import find_table, plain, read_grids, read_table, require_one_sheet
 from .cells import restore

@@ -6,7 +6,7 @@ from itertools import islice
 import pandas as pd
 
 from ...scaling.errors import named
-from ...scaling.forms import from_matrix
+from ...scaling.input.forms import from_matrix
 from ...study.errors import UserError
 from ...study.tables import Grid, number, plain
 from .cells import restore

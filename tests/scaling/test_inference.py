@@ -6,7 +6,7 @@ import pytest
 
 from psyrig import scaling
 from psyrig.scaling import consistency
-from psyrig.scaling.selection import as_choices
+from psyrig.scaling.input.selection import as_choices
 from support.analysis import counts, judged_pairs
 
 VALUES = {"A": 1.0, "B": 2.0, "C": 3.0, "low-D": 4.0}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from psyrig import scaling
 from psyrig.scaling.fitting import fit_what_is_possible
-from psyrig.scaling.selection import as_choices
+from psyrig.scaling.input.selection import as_choices
 from support.analysis import counts, judged_pairs
 
 VALUES = {"A": 1.0, "B": 2.0, "C": 3.0, "D": 4.0}

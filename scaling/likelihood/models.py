@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .choices import Bools, Choices, Floats
-from .errors import Refusal, named
+from ..choices import Bools, Choices, Floats
+from ..errors import Refusal, named
 from .outcomes import Outcomes
 
 TITLES = {

@@ -9,14 +9,14 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import expit, gammaln, logsumexp, xlogy
 
+from ..choices import NOT_SHOWN, Choices, Floats, totals
+from ..errors import Refusal, named
+from ..inference import Bias, Spread, Test, effective_number
+from ..scale import Scale
 from . import summary
-from .choices import NOT_SHOWN, Choices, Floats, totals
-from .errors import Refusal, named
 from .hypotheses import Hypothesis, WaldTest, wald_test
-from .inference import Bias, Spread, Test, effective_number
 from .linear import dense
 from .models import SIDE_BIAS, THETA, Model
-from .scale import Scale
 from .solving import Problem
 
 RATIO_UNIT = "are on a ratio scale and sum to 1"

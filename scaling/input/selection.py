@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .choices import Bools, Choices
-from .errors import Refusal, named
+from ..choices import Bools, Choices
+from ..errors import Refusal, named
 from .forms import FORMS, flags, form_of, from_matrix, parse, with_presentation
 
 ROLES = [*dict.fromkeys(column for form in FORMS for column in form), "count", "participant", "first_side"]

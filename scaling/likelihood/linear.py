@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_ndtr
 
-from .choices import Bools, Floats, totals
+from ..choices import Bools, Floats, totals
 from .outcomes import Outcomes
 
 MOST_STEPS = 100

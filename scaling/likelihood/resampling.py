@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
+from ..choices import Floats
+from ..errors import Refusal
+from ..text import aligned
 from . import eba
-from .choices import Floats
-from .errors import Refusal
-from .likelihood_fit import Fit
+from .fit import Fit
 from .solving import LARGEST_LOG_BIAS
-from .text import aligned
 
 MOST_RESAMPLES = 100_000
 NUMBERS_PER_BATCH = 50_000  # small enough for the processor's cache

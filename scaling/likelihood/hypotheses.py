@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from .errors import Refusal, named
-from .inference import FEW_PARTICIPANTS, effective_number
-from .text import p_is
+from ..errors import Refusal, named
+from ..inference import FEW_PARTICIPANTS, effective_number
+from ..text import p_is
 
 if TYPE_CHECKING:
-    from .likelihood_fit import Fit
+    from .fit import Fit
 
 Hypothesis = str | Mapping[Any, float]
 CONSTANT = ""  # no stimulus has this name

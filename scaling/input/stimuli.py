@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from .errors import Refusal, named
+from ..errors import Refusal, named
+from ..likelihood.models import Aspects
 from .forms import loosely
-from .models import Aspects
 from .selection import Part
 
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..btl import PRIOR_SD
+from ..choices import Bools, Choices, Floats
+from ..errors import Confounded, NoFiniteEstimate, Refusal, named
 from . import eba, linear
-from .btl import PRIOR_SD
-from .choices import Bools, Choices, Floats
-from .errors import Confounded, NoFiniteEstimate, Refusal, named
 from .models import SIDE_BIAS, THETA, Model, aspect_matrix
 from .outcomes import Outcomes, tabulate
 

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .btl import PRIOR_SD
-from .consistency import circular_triads, kendall_u, transitivity
-from .errors import named
-from .inference import Bias
+from ..btl import PRIOR_SD
+from ..consistency import circular_triads, kendall_u, transitivity
+from ..errors import named
+from ..inference import Bias
+from ..text import Grid, aligned, p_is, p_value, tests_grid
 from .models import SIDE_BIAS, THETA
-from .text import Grid, aligned, p_is, p_value, tests_grid
 
 if TYPE_CHECKING:
-    from .likelihood_fit import Fit
+    from .fit import Fit
 
 TESTS = {
     "effect_test": "Any effect of the stimuli",

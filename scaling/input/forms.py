@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .choices import NOT_SHOWN, Bools, Choices, Floats, Ints
-from .errors import Refusal, named
+from ..choices import NOT_SHOWN, Bools, Choices, Floats, Ints
+from ..errors import Refusal, named
 
 FORMS = [("shown", "chosen"), ("first", "second", "chosen"), ("a", "b", "chosen"), ("winner", "loser")]
 FORMS_IN_WORDS = "the columns first, second, chosen (in order); a, b, chosen; winner, loser; or shown, chosen"

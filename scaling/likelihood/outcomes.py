@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from .choices import NOT_SHOWN, Choices, Floats, Ints, totals
+from ..choices import NOT_SHOWN, Choices, Floats, Ints, totals
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .choices import Bools, Floats
+from ..choices import Bools, Floats
 from .linear import luce
 from .outcomes import Outcomes
 
