@@ -8,14 +8,12 @@ from difflib import get_close_matches
 from ...controller import adaptive
 from ...controller.questions import ALL_PAIRS, SAMPLERS
 from ...controller.schedule import question_for
-from ...study.display import Picture
 from ...study.files import suggestion
 from ...study.rig import Rig
 from ...study.stimuli import Entry, Source, Stimulus
 from ...study.study import Study
 
 MOST_FAMILIARISED = 12
-UNLIKE_SIZES = 1.5
 PLACEHOLDERS = ["question", "group", "block", "blocks", "button", "buttons"]
 
 
@@ -97,10 +95,3 @@ def remarks(entries: list[Entry], sources: list[Source]) -> Iterator[str]:
     ]
     if twins:
         yield f"These are one and the same stimulus: {'; '.join(' and '.join(pair) for pair in twins[:5])}."
-    sides = sorted((max(s.size_px), s.file) for s in sources if isinstance(s, Picture) and s.size_deg is None)
-    if sides and sides[-1][0] > UNLIKE_SIZES * sides[0][0]:
-        (least, smallest), (most, largest) = sides[0], sides[-1]
-        yield (
-            f"The pictures will differ in size on the screen, as their files do: {smallest} has {least} pixels and "
-            f"{largest} {most}. To show them alike, set picture.size_deg or resize them."
-        )

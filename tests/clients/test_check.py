@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import soundfile
-from PIL import Image
 
 from psyrig.clients.checking.plan import Plan
 from psyrig.clients.launching.participants import journal_path
@@ -36,13 +35,11 @@ def test_check_prints_the_questions_the_duration_and_the_balance(tmp_path):
     assert "3 to 4   mirrored" in output
 
 
-def test_check_remarks_on_twins_and_on_unlike_sizes(tmp_path):
+def test_check_remarks_on_twins(tmp_path):
     study = write_study(tmp_path)
     (tmp_path / "b.png").write_bytes((tmp_path / "a.png").read_bytes())
-    Image.new("L", (40, 30)).save(tmp_path / "c.png")
     (plan := Plan.read(study, None)).inspect()
-    twins, sizes = plan.findings.notes
-    assert "a and b" in twins and "a.png has 8 pixels and c.png 40" in sizes
+    assert "a and b" in plan.findings.notes[0]
 
 
 @pytest.mark.parametrize(
