@@ -6,9 +6,9 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from .audio import SOUND_SUFFIXES, Sound, expand
+from .audio import SOUND_SUFFIXES, Row, Sound, expand
 from .display import Visual
-from .errors import Findings, UserError
+from .errors import MOST_LISTED, Findings, UserError
 from .files import portable, suggestion
 from .model import Model
 from .study import Study
@@ -43,31 +43,18 @@ class Stimulus(Model):
 
 def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
     """The entries of the study at `path` whose files exist."""
-    rows: list[tuple[str, dict[str, str]]] = []
-    patterns = study.stimuli.files
+    patterns, globbed, listed = study.stimuli.files, list[Row](), list[Row]()
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
         with findings.catching(f"{path}: stimuli.files"):
-            rows += [(f"{path}: {file}", {"file": file}) for file in _matches(path.parent, pattern)]
-    globbed, n_globbed = {cells["file"] for _, cells in rows}, len(rows)
+            globbed += [(f"{path}: {file}", {"file": file}) for file in _matches(path.parent, pattern)]
     if study.stimuli.table:
         with findings.catching():
-            table = read_table(
-                path.parent / portable(study.stimuli.table),
-                lambda columns: "file" in columns or "name" in columns,
-                "a column 'file' or 'name'",
-            )
-            if not (listed := [(f"{table.path}, row {row}", cells) for row, cells in table.rows()]):
-                raise UserError(f"{table.path} has no rows under its header. Add one for each stimulus.")
-            if "file" not in table.columns and (
-                like := [name for name in table.columns if re.match("file|path", name)]
-            ):
-                raise UserError(f"{table.path}: if the column '{like[0]}' names the stimulus files, call it 'file'.")
-            rows += listed
+            listed += _table_rows(path.parent / portable(study.stimuli.table))
     for row, cells in enumerate(study.stimuli.rows, start=1):
-        rows.append((f"{path}: stimuli.rows.{row}", {key.lower(): str(cell) for key, cell in cells.items()}))
-    if twice := globbed & {portable(cells.get("file", "")) for _, cells in rows[n_globbed:]}:
+        listed.append((f"{path}: stimuli.rows.{row}", {key.lower(): str(cell) for key, cell in cells.items()}))
+    if twice := {cells["file"] for _, cells in globbed} & {portable(cells.get("file", "")) for _, cells in listed}:
         findings.problem(f"{path}: {min(twice)} comes from stimuli.files and from a row too. Keep one of the two.")
-    rows = expand(rows)
+    rows = expand(globbed + listed)
     if len(rows) > MOST_STIMULI:
         findings.problem(f"{path} lists {len(rows)} stimuli; the limit is {MOST_STIMULI}. Split the study.")
         return []
@@ -76,7 +63,11 @@ def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
     entries = []
     for place, cells in rows:
         with findings.catching(place):
-            entries.append(_entry(place, cells, study.blocks.by.lower(), path.parent))
+            if (file := portable(cells.get("file", ""))) and not (sought := path.parent / file).is_file():
+                # Searching a large folder for a like name is slow, so it is done only for the problems that are shown.
+                nearby = sought.parent.glob("*") if len(findings.problems) < MOST_LISTED else ()
+                raise UserError(f"there is no file {sought}.{suggestion(sought.name, (each.name for each in nearby))}")
+            entries.append(_entry(place, file, cells, study.blocks.by.lower()))
     return entries
 
 
@@ -99,12 +90,17 @@ def gather(entries: list[Entry], findings: Findings) -> list[Stimulus]:
     return stimuli
 
 
-def _entry(place: str, cells: dict[str, str], by: str, folder: Path) -> Entry:
+def _table_rows(path: Path) -> list[Row]:
+    table = read_table(path, lambda columns: "file" in columns or "name" in columns, "a column 'file' or 'name'")
+    if not (rows := [(f"{path}, row {row}", cells) for row, cells in table.rows()]):
+        raise UserError(f"{path} has no rows under its header. Add one for each stimulus.")
+    if "file" not in table.columns and (like := [name for name in table.columns if re.match("file|path", name)]):
+        raise UserError(f"{path}: if the column '{like[0]}' names the stimulus files, call it 'file'.")
+    return rows
+
+
+def _entry(place: str, file: str, cells: dict[str, str], by: str) -> Entry:
     columns = {key: _composed(cell) for key, cell in cells.items() if cell and key not in ("name", "file")}
-    file = portable(cells.get("file", ""))
-    if file and not (folder / file).is_file():
-        nearby = [other.name for other in (folder / file).parent.glob("*")]
-        raise UserError(f"there is no file {folder / file}.{suggestion(PurePosixPath(file).name, nearby)}")
     name = _composed(cells.get("name") or PurePosixPath(file).stem)
     if not name:
         raise UserError("neither a name nor a file is given. Fill one in, or delete the row.")
@@ -120,7 +116,7 @@ def _entry(place: str, cells: dict[str, str], by: str, folder: Path) -> Entry:
 
 
 def _matches(folder: Path, pattern: str) -> list[str]:
-    """The files of a glob, in any letter case as on Windows and macOS, and in natural order."""
+    """The files of a glob in natural order, with their suffix in any letter case as on Windows and macOS."""
     pattern = portable(pattern)
     if (folder / pattern).is_file() or not re.search(r"[*?[]", pattern):
         return [pattern]

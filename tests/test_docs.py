@@ -10,9 +10,9 @@ import typer.main
 
 from psyrig.clients.cli import application
 from psyrig.study.errors import Findings
-from psyrig.study.files import read_toml
 from psyrig.study.rig import Rig
 from psyrig.study.study import Study
+from psyrig.study.toml import read_toml
 from support.sessions import psyrig
 
 ROOT = Path(__file__).parents[1]

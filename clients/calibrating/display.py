@@ -12,9 +12,9 @@ from ...drivers.display.light import MID_GREY
 from ...drivers.meters import bench as meters
 from ...study.display import PictureSettings
 from ...study.errors import UserError
-from ...study.files import read_whole
 from ...study.meters import MeterRig
 from ...study.study import Study
+from ...study.toml import read_whole
 from .patch_operator import PatchOperator, patch_operator
 from .rig_file import RigFile
 from .terminal import progress_bar

@@ -6,9 +6,9 @@ from pathlib import Path
 from ...drivers.audio.hosts import DEFAULT
 from ...study.audio import AudioRig
 from ...study.errors import UserError
-from ...study.files import read_whole
 from ...study.meters import MeterRig
 from ...study.rig import Rig
+from ...study.toml import read_whole
 
 
 class RigFile:

@@ -10,10 +10,11 @@ from ...controller.schedule import blocks_for
 from ...protocol.events import Started
 from ...study.audio import Sound
 from ...study.errors import Findings, UserError
-from ...study.files import LARGEST_TOML_BYTES, portable, read_text, read_toml
+from ...study.files import portable
 from ...study.rig import Rig
 from ...study.stimuli import Entry, Source, Stimulus, gather, read_entries
 from ...study.study import Study
+from ...study.toml import read_toml, toml_text
 from . import rules
 from .earlier import Earlier, earlier_responses
 
@@ -121,7 +122,7 @@ class Plan:
             simulated=simulated,
             replaces=replaces,
             study=self.study.model_copy(update={"simulation": None}),
-            study_text=read_text(self.study_path, LARGEST_TOML_BYTES),
+            study_text=toml_text(self.study_path),
             study_name=self.name,
             stimuli=self.stimuli,
             files={e.file: getattr(s, "sha256", "") for e, s in zip(self.entries, self.sources, strict=True) if e.file},

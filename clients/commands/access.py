@@ -29,8 +29,8 @@ def invite(
 ) -> None:
     """Write the private file that admits another machine to the sessions of this one."""
     from ...study.errors import UserError
-    from ...study.files import read_whole
     from ...study.rig import Network, Rig
+    from ...study.toml import read_whole
     from ..following import invitations
 
     if show_list:

@@ -10,8 +10,9 @@ from ...protocol.channel import Channel
 from ...protocol.connection import Connection
 from ...protocol.messages import Ping, Pong
 from ...study.errors import UserError
-from ...study.files import read_whole, suggestion
+from ...study.files import suggestion
 from ...study.rig import Rig
+from ...study.toml import read_whole
 from ..following.client import read_clock
 from .children import Child, end
 from .supervisor import RETRY_S

@@ -53,6 +53,11 @@ def test_every_bad_row_is_named(tmp_path):
     assert "row 3: the name 'a' is taken by" in twin
 
 
+def test_like_names_are_sought_only_for_the_missing_files_that_will_be_listed(tmp_path):
+    problems = stimuli(tmp_path, ["photo.png"], rows=[{"file": f"photo{i}.png"} for i in range(60)])[2]
+    assert ["Did you mean 'photo.png'?" in problem for problem in problems] == [True] * 50 + [False] * 10
+
+
 def test_a_table_is_not_misread_beside_a_glob_or_under_another_heading(tmp_path):
     (tmp_path / "table.csv").write_text(TABLE, encoding="utf-8")
     assert "from a row too" in stimuli(tmp_path, files="my sounds/*", table="table.csv")[2][0]
