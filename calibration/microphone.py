@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ..study.audio import AudioRig
 from ..study.errors import UserError
+from ..study.files import portable
 from .acoustics import decibels, fast_size, weighted
 from .microphone_file import read_microphone_file
 from .store import Profile
@@ -40,7 +41,7 @@ class MicrophoneProfile(Profile):
         profile = cls(device=settings.device or audio.device, input=settings.input)
         if not settings.response_file:
             return profile
-        file = read_microphone_file(rig_folder / settings.response_file.replace("\\", "/"))
+        file = read_microphone_file(rig_folder / portable(settings.response_file))
         known: dict[str, object] = {"frequencies_hz": file.frequencies_hz, "response_db": file.response_db}
         if file.full_scale_db_spl is not None:
             known |= {"basis": "estimate", "full_scale_db_spl": file.full_scale_db_spl}

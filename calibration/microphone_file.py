@@ -23,7 +23,7 @@ class MicrophoneFile:
 
 
 def read_microphone_file(path: Path) -> MicrophoneFile:
-    text = read_text(path, LARGEST_FILE_BYTES)
+    text = read_text(path, LARGEST_FILE_BYTES, errors="replace")  # only numbers matter, and makers write ° in Latin-1
     points: dict[float, float] = {}
     lines = [(row, _cells(line)) for row, line in enumerate(text.splitlines(), start=1)]
     lines = [(row, cells) for row, cells in lines if cells and re.match(r"[-+]?\.?\d", cells[0])]
@@ -31,7 +31,7 @@ def read_microphone_file(path: Path) -> MicrophoneFile:
     decimal_commas = any("," in cells[1] for _, cells in lines if len(cells) > 1)
     columns = 0
     for row, cells in lines:
-        if not points and any(re.search(r"[^\W\deE]", cell) for cell in cells[:2]):
+        if not points and any(re.search(r"[^-+−.,\deE]", cell) for cell in cells[:2]):
             continue  # a title that begins with a number
         try:
             if len(cells) != (columns := columns or len(cells)):

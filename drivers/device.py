@@ -47,6 +47,10 @@ class Device(Protocol):
         """
         ...
 
+    def foresee(self, sources: list[int]) -> None:
+        """These replace the `upcoming` of what was last prepared. Loading them must not disturb it."""
+        ...
+
     def start(self, start_s: float) -> None:
         """Present at this moment what was last prepared."""
         ...

@@ -22,6 +22,7 @@ from ..protocol.messages import (
     Ready,
     Stage,
     Start,
+    Upcoming,
 )
 from ..protocol.wire import Message
 from ..study.errors import UserError
@@ -60,7 +61,7 @@ class Driver:
                 self._set_up(stage)
                 self._serve()
         except UserError as error:
-            self._send(Failed(reason=str(error)))
+            self.channel.send(Failed(reason=str(error)))
             time.sleep(0.1)  # lets the message leave before the process ends
             if not isinstance(error, DeviceLost):  # closing what has vanished can hang
                 self._close()
@@ -78,7 +79,7 @@ class Driver:
             verify_copies(self.name, stage, self.stimuli_folder, self.heartbeat.excuse)
         facts = self.device.setup(stage)
         self.heartbeat.synchronised.wait()
-        self._send(Online(facts={**facts, **guest, "process": os.getpid()}))
+        self.channel.send(Online(facts={**facts, **guest, "process": os.getpid()}))
 
     def _close(self) -> None:
         # A device may vanish while it is closed, which must not hide why the driver ends.
@@ -90,7 +91,7 @@ class Driver:
         asked_s = -float("inf")
         while not self.released.is_set():
             if now() - asked_s > 1 and self.channel.is_connected:
-                self._send(Hello(driver=self.name, instance=self.instance))
+                self.channel.send(Hello(driver=self.name, instance=self.instance))
                 asked_s = now()
             match self.channel.receive(0.05):
                 case Stage() as stage:
@@ -119,13 +120,15 @@ class Driver:
                 self.device.halt()
                 notice_s = self.device.prepare(command)
                 if self.device.presents:
-                    self._send(Ready(cue=self.cue, earliest_s=line.theirs(now() + notice_s)))
+                    self.channel.send(Ready(cue=self.cue, earliest_s=line.theirs(now() + notice_s)))
             elif isinstance(command, Start) and command.cue == self.cue:
                 self.device.start(line.ours(command.start_s))
+            elif isinstance(command, Upcoming) and command.cue == self.cue:
+                self.device.foresee(command.sources)
         except DeviceLost:
             raise
         except UserError as error:
-            self._send(Declined(cue=self.cue, reason=str(error)))
+            self.channel.send(Declined(cue=self.cue, reason=str(error)))
             self.cue = 0  # so that no `Start` can present what was declined
 
     def _report(self, report: Played | Pressed) -> None:
@@ -134,11 +137,6 @@ class Driver:
         if isinstance(report, Pressed):
             report.time_s = theirs(report.time_s)
         else:
-            report.onsets_s, report.end_s = (
-                [theirs(onset_s) for onset_s in report.onsets_s],
-                theirs(report.end_s),
-            )
-        self._send(report)
-
-    def _send(self, message: Message) -> None:
-        self.channel.send(message)
+            report.onsets_s = [theirs(onset_s) for onset_s in report.onsets_s]
+            report.end_s = theirs(report.end_s)
+        self.channel.send(report)

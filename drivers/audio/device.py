@@ -40,6 +40,7 @@ class Speakers:
         self.presentation: Presentation | None = None
         self.playback: Playback | None = None
         self.asked_s = 0.0
+        self.waiting: list[int] = []  # the sources that a play button may ask for
 
     @property
     def wait_s(self) -> float:
@@ -63,7 +64,6 @@ class Speakers:
         return facts
 
     def prepare(self, presentation: Prepare) -> float:
-        self.halt()
         timed = sorted(
             (item.onset_s, item.source)
             for item in presentation.items
@@ -72,12 +72,15 @@ class Speakers:
         sources = [source for _, source in timed]
         if sources:
             self.presentation = self._assemble(sources, timed[0][0], presentation.gap_s)
-        waiting = [item.source for item in presentation.items if item.onset_s is None]  # they have play buttons
-        self.library.wish([*waiting, *presentation.upcoming])
+        self.waiting = [item.source for item in presentation.items if item.onset_s is None]
+        self.foresee(presentation.upcoming)
         if not self.presentation:
             return 0.0
         rest_s = self.afterglow.earliest_s(self.presentation.sound.exposure) - now()
         return max(self.stream.notice_s, rest_s) + self.latency_s
+
+    def foresee(self, sources: list[int]) -> None:
+        self.library.wish([*self.waiting, *sources])
 
     def start(self, start_s: float) -> None:
         if self.presentation and not self.playback:  # a second start would add the sound to itself

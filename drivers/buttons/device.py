@@ -27,6 +27,9 @@ class Buttons:
     def prepare(self, presentation: Prepare) -> float:
         return 0.0
 
+    def foresee(self, sources: list[int]) -> None:
+        pass
+
     def start(self, start_s: float) -> None:
         pass
 

@@ -11,6 +11,7 @@ from ...protocol.clock import now
 from ...protocol.messages import Facts, Played, Prepare, Pressed, Stage
 from ...study.display import Visual
 from ...study.errors import Findings, UserError
+from ...study.files import portable
 from ..device import Device, Job
 from . import limits
 from .answers import Answers
@@ -47,7 +48,7 @@ class Display:
 
         window, self.settings = self.window, stage.picture
         visuals = {index: source for index, source in enumerate(stage.sources) if isinstance(source, Visual)}
-        fonts = Fonts(self.job.rig_folder / self.rig.font if self.rig.font else None)
+        fonts = Fonts(self.job.rig_folder / portable(self.rig.font) if self.rig.font else None)
         for text in stage.texts:
             fonts.require(text)
         window.measure_refresh(needs_vsync=self.rig.vsync and bool(visuals))  # no sound depends on it
@@ -147,6 +148,14 @@ class Display:
         showing = {p: layer for p, layer in self.scene.stimuli.items() if layer in self.on_screen.layers}
         return {position: showing[position] for position in staying if presentation.continues and position in showing}
 
+    def foresee(self, sources: list[int]) -> None:
+        self.presentation.upcoming = sources
+        if self.playback and self.playback.has_ended:  # until then, loading could cost it a frame
+            self._load_ahead()
+
+    def _load_ahead(self) -> None:
+        self.pictures.want([item.source for item in self.presentation.items], self.presentation.upcoming)
+
     def start(self, start_s: float) -> None:
         if self.playback:
             self.playback.start(start_s - self.latency_s)
@@ -192,7 +201,7 @@ class Display:
             played.end_s += self.latency_s
             yield played
             gc.enable()
-            self.pictures.want([item.source for item in self.presentation.items], self.presentation.upcoming)
+            self._load_ahead()
 
     def _show(self, frame: Frame, not_before_s: float = 0.0) -> None:
         self.renderer.draw(frame)

@@ -46,6 +46,10 @@ class Playback:
         return bool(self._changed_s) and self.due_s < math.inf
 
     @property
+    def has_ended(self) -> bool:
+        return self.changes[-1] in self._changed_s
+
+    @property
     def lead_s(self) -> float:
         """How long before it is due a frame is handed over. With vsync it then waits for the retrace."""
         on_retrace = self.pictures and self.frame > 0

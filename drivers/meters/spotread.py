@@ -12,6 +12,7 @@ from typing import Literal
 from ...calibration.meter import BadReading, Light
 from ...protocol.clock import now
 from ...study.errors import UserError
+from ...study.files import portable
 from ..device import DeviceLost
 from .bench import Bench
 
@@ -51,8 +52,8 @@ def _gist(output: str) -> str:
 
 def arguments(bench: Bench) -> list[str]:
     meter = bench.meter
-    found = [meter.program or "spotread", "-e", "-x", *["-p"] * bool(meter.telephoto)]  # absolute emission
-    correction = meter.correction and bench.rig_folder / meter.correction
+    found = [portable(meter.program or "spotread"), "-e", "-x", *["-p"] * bool(meter.telephoto)]  # absolute emission
+    correction = meter.correction and bench.rig_folder / portable(meter.correction)
     for flag, value in (("-c", meter.instrument), ("-y", meter.display_type), ("-X", correction)):
         found += [flag, str(value)] if value else []
     return found

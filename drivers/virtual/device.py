@@ -22,6 +22,9 @@ class VirtualOutput:
         self.presentation = presentation
         return 0.0
 
+    def foresee(self, sources: list[int]) -> None:
+        pass
+
     def start(self, start_s: float) -> None:
         onsets_s = [start_s + item.onset_s for item in self.presentation.items if item.onset_s is not None]
         self.reports = [Played(onsets_s=onsets_s or [start_s], end_s=start_s + self.presentation.duration_s)]

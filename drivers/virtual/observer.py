@@ -70,6 +70,9 @@ class Observer:
         self.presentation = presentation
         return 0.0
 
+    def foresee(self, sources: list[int]) -> None:
+        pass
+
     def start(self, start_s: float) -> None:
         if self.presentation.expects == "nothing":
             return

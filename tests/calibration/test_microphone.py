@@ -68,6 +68,13 @@ def test_a_file_that_is_ambiguous_or_cut_short_is_refused(tmp_path, text, messag
         read_microphone_file(tmp_path / "mic.txt")
 
 
+def test_a_header_in_latin_1_and_a_windows_path_do_no_harm(tmp_path):
+    (tmp_path / "mics").mkdir()
+    write(tmp_path, UMIK_1 + '\n"90°"', encoding="latin-1").rename(tmp_path / "mics" / "top.txt")
+    audio = rig(microphone={"response_file": "mics\top.txt"}).audio  # TOML, too, makes a tab of that
+    assert MicrophoneProfile.current(audio, tmp_path).response_db == [-3.125, 0.5, 2.5, -1]
+
+
 def test_the_calibrator_sets_the_level_and_the_file_takes_the_response_off(tmp_path):
     write(tmp_path, UMIK_1)
     audio = rig(microphone={"response_file": "mic.txt"}).audio

@@ -37,6 +37,8 @@ def _serve(pipe, env):
             elif method == "prepare":
                 device.halt()
                 result = device.prepare(argument)
+            elif method == "settle":
+                result = device.pictures.settle()
             else:
                 result = getattr(device, method)(argument)
             pipe.send(("result", result))

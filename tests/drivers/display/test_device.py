@@ -174,6 +174,22 @@ def test_an_envelope_scales_the_stimulus_in_linear_light(screen, xvfb, tmp_path)
     assert light == pytest.approx(0.2 + 0.8 * np.exp(-0.5), abs=0.02)
 
 
+@pytest.mark.parametrize("when", ["before the onset", "after it"])
+def test_foreseen_pictures_are_in_memory_before_their_question(screen, xvfb, tmp_path, when):
+    screen.open(tmp_path, squares(tmp_path, 3))
+    screen.prepare(side_by_side([0]))
+    if when == "before the onset":
+        screen.call("foresee", [1, 2])
+    screen.start()
+    screen.next(Played)
+    if when == "after it":
+        screen.call("foresee", [1, 2])
+    screen.call("settle", None)
+    (tmp_path / "2.png").unlink()
+    screen.present(side_by_side([1, 2]))
+    assert where(xvfb.screenshot(), colour(2))
+
+
 def test_a_changed_file_is_declined_until_it_is_back(screen, xvfb, tmp_path):
     screen.open(tmp_path, squares(tmp_path, 2))
     original = (tmp_path / "1.png").read_bytes()
