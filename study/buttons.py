@@ -48,6 +48,10 @@ class Box(Model):
             raise ValueError('say what each button sends, such as characters = "1234"')
         if self.type == "forp" and self.program is None:
             raise ValueError("say which program the fORP unit is set to, such as program = 1")
+        if self.program in (1, 2) and (self.characters or self.ignore):
+            raise ValueError(
+                f"in program {self.program}, a fORP unit sends no characters. Remove `characters` and `ignore`"
+            )
         if not f"{self.characters}{self.ignore}".isascii():
             raise ValueError("a box sends one byte for each press, so `characters` and `ignore` take only ASCII")
         if self.characters and len(set(self.characters)) < len(self.characters):

@@ -38,12 +38,19 @@ class PictureSettings(Look):
     radius_deg: Annotated[float, Field(gt=0, le=80)] | None = None  # of the ring
     fixation_deg: Degrees | None = None  # the diameter of a dot at the centre
     show_question: bool = True
+    same_size: bool = False  # images without a size in degrees all get the longer side of the smallest
 
     background: float | None = Field(default=None, ge=0, le=1)  # linear, from the screen's black to its white
     background_cd_m2: float | None = Field(default=None, ge=0)
     white_cd_m2: float | None = Field(default=None, gt=0)  # of the image value 1; None: the screen's white
     black_cd_m2: float | None = Field(default=None, ge=0)  # of the image value 0
     clip_highlights: bool = False
+
+    def shape(self, slots: int) -> str:
+        """The layout of a study whose largest question has so many positions."""
+        if self.sequential:
+            return "row"
+        return self.layout or ("ring" if self.radius_deg else "row" if slots < 4 else "grid")
 
 
 class DisplayRig(Model):

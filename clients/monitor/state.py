@@ -93,10 +93,7 @@ class State:
     @property
     def layout(self) -> str:
         """Of the stimuli on the screen, or of their buttons."""
-        started, picture = self.started, self.started.study.picture
-        if started.sequential:
-            return "row"
-        return picture.layout or ("ring" if picture.radius_deg else "row" if started.slots < 4 else "grid")
+        return "row" if self.started.sequential else self.started.study.picture.shape(self.started.slots)
 
     def since_start_s(self, now_s: float) -> float | None:
         """How far the stimuli on the screen have come; negative before their start."""

@@ -7,14 +7,16 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...calibration.speaker_profile import BASES
+from ...calibration.timing import AudioMode, latest_timing
 from ...study.audio import AudioRig, Sound, SoundSettings
 from ...study.errors import Findings, UserError
 from ...study.files import sha256
-from ...study.modes import route
+from ...study.modes import LEFT_OUT, route
 from ...study.rig import Rig
 from ...study.stimuli import Entry
 from .chain import Chain
 from .files import Recording, read
+from .hosts import may_be
 from .levels import Block, Measures, Wish
 
 MOST_GAINS_LISTED = 16
@@ -40,6 +42,9 @@ def inspect(
 ) -> list[Sound | None]:
     """The sound of each entry, or None where it has a problem."""
     rig_chain = _chain(rig.audio, rig_folder, findings) if rig and rig.audio else None
+    if rig and rig.audio and not rig.virtual and "audio" not in rig.network.remote:
+        with findings.catching():
+            _refuse_stale_timing(rig.audio, rig_folder)
     if settings.level_db_spl is not None or any("level_db_spl" in entry.columns for entry in entries):
         _inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
 
@@ -87,6 +92,11 @@ def _chain(audio: AudioRig, rig_folder: Path, findings: Findings) -> Chain:
             findings.note("The speakers are not calibrated: no alignment, and no ceiling but the digital cap.")
         return chain
     return Chain(audio)
+
+
+def _refuse_stale_timing(audio: AudioRig, rig_folder: Path) -> None:
+    in_use = f"{audio.device} ({audio.host_api or 'any host API'}, {audio.sample_rate_hz} Hz)"
+    latest_timing(rig_folder, AudioMode, lambda mode: may_be(audio, mode), in_use)
 
 
 def _inspect_spl(settings: SoundSettings, real_chain: Chain | None, findings: Findings) -> None:
@@ -155,6 +165,9 @@ def _channels(entry: Entry, settings: SoundSettings, recording: Recording, findi
         findings.note(
             f"The stated channels ({' '.join(stated)}) replace those in a file's mask ({' '.join(recording.channels)})."
         )
+    names = [name.upper() for name in stated if name != LEFT_OUT]
+    if twice := [name for name in names if names.count(name) > 1]:
+        findings.note(f"The stated channels ({' '.join(stated)}) name {twice[0]} more than once, so those are summed.")
     return stated or recording.channels
 
 

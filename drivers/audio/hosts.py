@@ -8,6 +8,8 @@ import threading
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ...calibration.timing import AudioMode
+from ...study.audio import AudioRig
 from ...study.errors import UserError
 from ...study.files import suggestion
 from ..device import DeviceLost
@@ -104,6 +106,12 @@ def find(name: str, host_api: str, direction: Direction, channels: int) -> Endpo
             "Name the interface itself, as `psyrig devices` lists it; on Windows, under ASIO or WASAPI."
         )
     return endpoint
+
+
+def may_be(audio: AudioRig, mode: AudioMode) -> bool:
+    """Whether the rig's output could open in this mode, as far as the rig file tells."""
+    named = audio.device.lower() == DEFAULT or _lasting(audio.device).lower() == mode.device.lower()
+    return named and audio.host_api.lower() in mode.host_api.lower() and audio.sample_rate_hz == mode.sample_rate_hz
 
 
 def exclusive(endpoint: Endpoint) -> Any:

@@ -33,8 +33,8 @@ class StateStream:
 
     streams = True
 
-    def __init__(self, buttons: int, bytes_per_s: float, steady_bytes: int = STEADY_BYTES) -> None:
-        self.buttons, self._byte_s, self._steady_bytes = buttons, 1 / bytes_per_s, steady_bytes
+    def __init__(self, buttons: int, bytes_per_s: float) -> None:
+        self.buttons, self._byte_s = buttons, 1 / bytes_per_s
         self._state = STATE_BITS  # so that a key that is down from the start is no press
         self._byte, self._repeats, self._since_s = -1, 0, 0.0
 
@@ -44,7 +44,7 @@ class StateStream:
             if byte != self._byte:
                 self._byte, self._repeats, self._since_s = byte, 0, arrived_s - (len(data) - 1 - index) * self._byte_s
             self._repeats += 1
-            if self._repeats == self._steady_bytes and byte <= STATE_BITS:
+            if self._repeats == STEADY_BYTES and byte <= STATE_BITS:
                 presses += _gone_down(self._state, byte, self.buttons, self._since_s)
                 self._state = byte
         return presses
@@ -85,7 +85,9 @@ class StateChanges(SingleBytes):
         if byte > STATE_BITS:
             self._state = 0  # a state left by noise must not hide the next real press
             return None
-        before, self._state = self._state, byte if arrived_s - self._noise_s > QUIET_S else 0
+        # The box never repeats a state of its buttons. So that one was a stray byte, which must not hide this press.
+        before = 0 if byte == self._state and byte < 1 << self.buttons else self._state
+        self._state = byte if arrived_s - self._noise_s > QUIET_S else 0
         return _gone_down(before, byte, self.buttons, arrived_s)
 
 
@@ -109,8 +111,10 @@ class Listener:
         self.buttons = codec.buttons
         self.facts: Facts = {"device": device, "baud": port.serial.baudrate, "timestamps": "arrival"}
         with port.closed_on_failure():
-            while codec.streams and (self.read() or self._empty_reads):  # a stream shows that the box is there
-                pass
+            while codec.streams:  # a stream shows that the box is there
+                self.read()
+                if not self._empty_reads:
+                    break
 
     def read(self) -> list[Press]:
         data = self._port.read()

@@ -53,6 +53,11 @@ class Answers:
         return None if self.expects == "nothing" or (meaning == PROCEED and self.expects != "any") else meaning
 
 
+def only_plays(presentation: Prepare) -> bool:
+    """While listening to the sounds of a block, a sound's button or letter should not end the listening."""
+    return bool(presentation.play_label) and presentation.expects != "choice"
+
+
 def keys(presentation: Prepare, centres: Sequence[Point]) -> dict[str, Meaning]:
     """The keys for the items of a presentation whose positions stand at these centres."""
     positions = dict(zip(DIGITS, range(len(centres)), strict=False))
@@ -69,6 +74,9 @@ def keys(presentation: Prepare, centres: Sequence[Point]) -> dict[str, Meaning]:
     meanings = {name: Meaning("choose", position) for name, position in positions.items() if position in present}
     if presentation.play_label:
         meanings |= {f"F{position + 1}": Meaning("play", position) for position in present}
+    if only_plays(presentation):
+        letters = [item for item in presentation.items if item.label.isalpha()]
+        meanings |= {item.label.upper(): Meaning("play", item.position) for item in letters if len(item.label) == 1}
     if presentation.replay_label:
         meanings = {"R": REPLAY, "BACKSPACE": REPLAY, "NUM_ADD": REPLAY} | meanings
     return meanings

@@ -1,13 +1,15 @@
 """Checking a study's pictures and patterns against the rig, without opening a screen."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
 from pydantic import ValidationError
 
-from ...calibration.display_profile import DisplayProfile
+from ...calibration.display_profile import DisplayProfile, ScreenMode
+from ...calibration.timing import latest_timing
 from ...study.display import DisplayRig, Look, Pattern, Picture, PictureSettings, Visual
 from ...study.errors import Findings, UserError
 from ...study.files import sha256
@@ -15,12 +17,15 @@ from ...study.rig import Rig
 from ...study.stimuli import Entry
 from ...study.tables import number
 from . import limits
-from .geometry import Layout, View
+from .geometry import Layout, View, in_pixels
 from .light import Response, is_photometric
 from .survey import Survey, survey
 
 GABOR_SDS = 8  # the diameter that is drawn; at its edge the window is down to 0.03%
 OTHER_BACKGROUND = 0.1  # of the screen's range
+UNLIKE_SIZES = 1.2
+OF_IMAGES = {"encoding", "exposure"}
+OF_PATTERNS = Look.model_fields.keys() - OF_IMAGES - {"size_deg"}
 MOST_THREADS = 4  # each holds a decoded image
 
 
@@ -34,9 +39,15 @@ def inspect(
     findings: Findings,
 ) -> list[Visual | None]:
     """One source for each entry, or None where there is a problem with it."""
+    real_rig = rig if rig and not rig.virtual else None
+    if real_rig and "display" not in real_rig.network.remote:  # a study of sounds, too, has its buttons on the screen
+        with findings.catching():
+            _refuse_stale_timing(real_rig.display, rig_folder)
     if not entries:
         return []
-    consistent = _check_settings(settings, findings)
+    mistakes = list(_mistakes(settings, slots, has_patterns=not all(entry.file for entry in entries)))
+    for mistake in mistakes:
+        findings.problem(mistake)
     sources: list[Visual | None] = [None] * len(entries)
     surveys: dict[str, Survey] = {}
     with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
@@ -55,40 +66,49 @@ def inspect(
             "State picture.encoding to ignore their profiles."
         )
     visuals = [source for source in sources if source]
-    if rig and not rig.virtual and visuals and consistent:
+    _note_sizes(in_pixels(visuals), settings, findings)
+    if real_rig and visuals and not mistakes:
         with findings.catching():
-            _check_rig(rig.display, rig_folder, settings, visuals, slots, findings)
+            _check_rig(real_rig.display, rig_folder, settings, visuals, slots, findings)
     return sources
 
 
-def _check_settings(s: PictureSettings, findings: Findings) -> bool:
-    is_ring = s.layout == "ring" or (s.layout is None and s.radius_deg is not None)
-    mistakes = {
-        "picture.envelope needs picture.duration_s. Add it.": s.envelope != "none" and not s.duration_s,
-        "A Gaussian envelope needs its standard deviation. Add picture.envelope_s.": (
-            s.envelope == "gaussian" and not s.envelope_s
-        ),
-        'picture.envelope_s has no effect. Add envelope = "gaussian" or "cosine".': (
-            s.envelope == "none" and s.envelope_s
-        ),
-        "The two cosine ramps are longer than picture.duration_s. Lower picture.envelope_s to half of it.": (
-            s.envelope == "cosine" and s.envelope_s and s.duration_s and 2 * s.envelope_s > s.duration_s
-        ),
-        "picture.background and picture.background_cd_m2 are both given. Keep one.": (
-            s.background is not None and s.background_cd_m2 is not None
-        ),
-        "picture.black_cd_m2 needs a picture.white_cd_m2 above it. Add or raise that.": (
-            s.black_cd_m2 is not None and s.black_cd_m2 >= (s.white_cd_m2 or 0)
-        ),
-        'picture.radius_deg is for layout = "ring". Use spacing_deg.': s.radius_deg and not is_ring,
-        "picture.spacing_deg is for a row or a grid. Use radius_deg.": s.spacing_deg and is_ring,
-        "Sequential pictures stand at the centre. Take layout, spacing_deg and radius_deg out of [picture].": (
-            s.sequential and (s.layout or s.spacing_deg or s.radius_deg)
-        ),
-    }
-    for mistake in filter(mistakes.get, mistakes):
-        findings.problem(mistake)
-    return not any(mistakes.values())
+def _refuse_stale_timing(rig: DisplayRig, rig_folder: Path) -> None:
+    in_use = f"screen {rig.screen}"
+    in_use += " with {}×{} pixels".format(*rig.resolution_px) if rig.resolution_px else ""
+    in_use += f" at {rig.refresh_hz:g} Hz" if rig.refresh_hz else ""
+    latest_timing(rig_folder, ScreenMode, lambda mode: mode.suits(rig), in_use)
+
+
+def _mistakes(s: PictureSettings, slots: int, has_patterns: bool) -> Iterator[str]:
+    """Keys of `[picture]` that contradict each other, or that would have no effect."""
+    is_ring = s.shape(slots) == "ring"
+    if s.envelope != "none" and not s.duration_s:
+        yield "picture.envelope needs picture.duration_s. Add it."
+    if s.envelope == "gaussian" and not s.envelope_s:
+        yield "A Gaussian envelope needs its standard deviation. Add picture.envelope_s."
+    if s.envelope == "none" and s.envelope_s:
+        yield 'picture.envelope_s has no effect. Add envelope = "gaussian" or "cosine".'
+    if s.envelope == "cosine" and s.envelope_s and s.duration_s and 2 * s.envelope_s > s.duration_s:
+        yield "The two cosine ramps are longer than picture.duration_s. Lower picture.envelope_s to half of it."
+    if s.background is not None and s.background_cd_m2 is not None:
+        yield "picture.background and picture.background_cd_m2 are both given. Keep one."
+    if s.black_cd_m2 is not None and s.black_cd_m2 >= (s.white_cd_m2 or 0):
+        yield "picture.black_cd_m2 needs a picture.white_cd_m2 above it. Add or raise that."
+    if s.sequential and (s.layout or s.spacing_deg or s.radius_deg):
+        yield "Sequential pictures stand at the centre. Take layout, spacing_deg and radius_deg out of [picture]."
+    elif s.radius_deg and not is_ring:
+        yield 'picture.radius_deg is for layout = "ring". Use spacing_deg.'
+    elif s.spacing_deg and is_ring:
+        yield "picture.spacing_deg is for a row or a grid. Use radius_deg."
+    stated = s.model_dump(exclude_defaults=True)
+    if "gap_s" in stated and not s.sequential:
+        yield "picture.gap_s is for sequential = true. The pause between questions is design.pause_s."
+    if not has_patterns and (unused := [key for key in stated if key in OF_PATTERNS]):
+        yield (
+            f"picture.{' and picture.'.join(unused)} would change nothing: only Gabors and gratings have that, and "
+            "every stimulus is a file. Edit the images, and take it out of [picture]."
+        )
 
 
 def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visual, Survey | None]:
@@ -112,8 +132,7 @@ def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visu
 
 def _look(entry: Entry, settings: PictureSettings) -> Look:
     """The study's settings, with what the entry's own columns override. Other columns only describe it."""
-    of_images = {"encoding", "exposure"}
-    keys = {"size_deg", *of_images} if entry.file else Look.model_fields.keys() - of_images
+    keys = {"size_deg", *(OF_IMAGES if entry.file else OF_PATTERNS)}
     cells = {key: _value(key, cell) for key, cell in entry.columns.items() if key in keys}
     try:
         return Look.model_validate({key: getattr(settings, key) for key in keys} | cells)
@@ -161,6 +180,21 @@ def _check_highlights(surveys: dict[str, Survey], settings: PictureSettings, fin
         findings.problem(
             f"Highlights are up to {brightest:.3g} times brighter than white: {amount}. "
             "Under [picture], lower exposure, or allow it with clip_highlights = true."
+        )
+
+
+def _note_sizes(pictures: list[Picture], settings: PictureSettings, findings: Findings) -> None:
+    """Size sways most judgements, but it may also be what is judged, so only the study can say."""
+    if not pictures:
+        return
+    sides = [(max(picture.size_px), picture.file) for picture in pictures]
+    (least_px, smallest), (most_px, largest) = min(sides), max(sides)
+    if settings.same_size and most_px > least_px:
+        findings.note(f"Each image's longer side is brought down to the {least_px} pixels of {smallest}.")
+    elif most_px > UNLIKE_SIZES * least_px:
+        findings.note(
+            f"The pictures will differ in size on the screen, as their files do: {smallest} has {least_px} pixels and "
+            f"{largest} {most_px}. To show them alike, add same_size = true or a size_deg under [picture]."
         )
 
 

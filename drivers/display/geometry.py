@@ -87,6 +87,11 @@ def uses_degrees(settings: PictureSettings, visuals: Sequence[Visual]) -> bool:
     return bool(visuals) and bool(places or any(visual.size_deg for visual in visuals))
 
 
+def in_pixels(visuals: Sequence[Visual]) -> list[Picture]:
+    """The images whose size follows from their files."""
+    return [visual for visual in visuals if isinstance(visual, Picture) and not visual.size_deg]
+
+
 @dataclass(frozen=True)
 class Layout:
     """The places and sizes of a study's stimuli. A stimulus has one size, however many stand beside it."""
@@ -106,7 +111,7 @@ class Layout:
     @cached_property
     def scale(self) -> float:
         """The one factor that reduces all images without a size in degrees, if the largest would not fit."""
-        sizes = [visual.size_px for visual in self.visuals if isinstance(visual, Picture) and not visual.size_deg]
+        sizes = [self._wanted_px(picture) for picture in in_pixels(self.visuals)]
         _, (width, height) = self._arrange(self.most_slots)
         return min([1.0, *(FILL * min(width / w, height / h) for w, h in sizes if w > width or h > height)])
 
@@ -114,8 +119,21 @@ class Layout:
         if not isinstance(visual, Picture):
             side = 2 * math.ceil(visual.size_deg * self.view.px_per_deg / 2 + 1)
             return side, side
-        scale = visual.size_deg * self.view.px_per_deg / max(visual.size_px) if visual.size_deg else self.scale
-        return max(1, round(visual.size_px[0] * scale)), max(1, round(visual.size_px[1] * scale))
+        (width, height), scale = self._wanted_px(visual), 1.0 if visual.size_deg else self.scale
+        return max(1, round(width * scale)), max(1, round(height * scale))
+
+    def _wanted_px(self, picture: Picture) -> tuple[float, float]:
+        """Its width and height before any reduction to fit."""
+        width, height = picture.size_px
+        if picture.size_deg:
+            factor = picture.size_deg * self.view.px_per_deg / max(width, height)
+        else:
+            factor = self._least_side_px / max(width, height) if self.settings.same_size else 1
+        return width * factor, height * factor
+
+    @cached_property
+    def _least_side_px(self) -> int:
+        return min(max(picture.size_px) for picture in in_pixels(self.visuals))
 
     @cached_property
     def largest_px(self) -> Size:
@@ -133,11 +151,7 @@ class Layout:
 
     @property
     def shape(self) -> str:
-        if self.settings.sequential:
-            return "row"
-        return self.settings.layout or (
-            "ring" if self.settings.radius_deg else "row" if self.most_slots < 4 else "grid"
-        )
+        return self.settings.shape(self.most_slots)
 
     def _arrange(self, slots: int) -> tuple[list[Point], tuple[float, float]]:
         """Offsets from the centre, and the room that each stimulus has."""

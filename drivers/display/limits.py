@@ -30,13 +30,15 @@ def viewing_problems(rig: DisplayRig, settings: PictureSettings, visuals: Sequen
 
 
 def timing_problems(settings: PictureSettings, refresh_hz: float) -> Iterator[str]:
-    if settings.duration_s:
-        count = frames(settings.duration_s, refresh_hz)
-        if not math.isclose(count / refresh_hz, settings.duration_s, rel_tol=DURATION_TOLERANCE):
-            yield (
-                f"picture.duration_s = {settings.duration_s:g} is {settings.duration_s * refresh_hz:.1f} frames at "
-                f"{refresh_hz:.0f} Hz. Use a whole number of frames, such as {count / refresh_hz:.4f} s."
-            )
+    spans_s = {"duration_s": settings.duration_s, "gap_s": settings.gap_s if settings.sequential else None}
+    for key, span_s in spans_s.items():
+        if span_s:
+            whole_s = frames(span_s, refresh_hz) / refresh_hz
+            if not math.isclose(whole_s, span_s, rel_tol=DURATION_TOLERANCE):
+                yield (
+                    f"picture.{key} = {span_s:g} is {span_s * refresh_hz:.1f} frames at {refresh_hz:.0f} Hz. "
+                    f"Use a whole number of frames, such as {whole_s:.4f} s."
+                )
 
 
 def layout_problems(layout: Layout) -> Iterator[str]:

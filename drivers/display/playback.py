@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...protocol.messages import Item, Played
 from ...study.display import PictureSettings
-from .limits import frames
+from .limits import ROUNDING, frames
 
 LATE_S = 0.05
 
@@ -20,19 +20,32 @@ def envelope(settings: PictureSettings, time_s: float, duration_s: float) -> flo
     return 1.0
 
 
+def _spans(items: Sequence[Item], refresh_hz: float, pictures: bool) -> dict[int, tuple[int, int | None]]:
+    """By position: an item's first frame, and the first without it.
+
+    A picture that follows another counts from that one's last frame. Onsets that were rounded apart could make the
+    two overlap, and would make equal gaps differ.
+    """
+    spans: dict[int, tuple[int, int | None]] = {}
+    end, end_s = None, 0.0
+    for item in items:
+        if item.onset_s is None:
+            continue
+        if pictures and end and item.onset_s >= end_s - ROUNDING:
+            first = end + round((item.onset_s - end_s) * refresh_hz + ROUNDING)  # so that half frames all go one way
+        else:
+            first = round(item.onset_s * refresh_hz)
+        end = first + frames(item.duration_s, refresh_hz) if item.duration_s else None
+        spans[item.position], end_s = (first, end), item.onset_s + (item.duration_s or 0)
+    return spans
+
+
 class Playback:
     """Pictures keep their number of frames from when they really appeared. Buttons keep in step with the sound."""
 
     def __init__(self, items: Sequence[Item], refresh_hz: float, *, pictures: bool, vsync: bool) -> None:
         self.period_s, self.pictures, self.vsync = 1 / refresh_hz, pictures, vsync
-        self.spans: dict[int, tuple[int, int | None]] = {}  # by position: its first frame, and the first without it
-        for item in items:
-            if item.onset_s is not None:
-                first = round(item.onset_s * refresh_hz)
-                self.spans[item.position] = (
-                    first,
-                    first + frames(item.duration_s, refresh_hz) if item.duration_s else None,
-                )
+        self.spans = _spans(items, refresh_hz, pictures)
         self.changes = sorted({0, *(frame for span in self.spans.values() for frame in span if frame is not None)})
         self.frame = self.dropped = 0
         self.start_s = self.due_s = math.inf

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ...protocol.messages import Item, Prepare
-from .answers import REPLAY, Answers, Meaning, keys
+from .answers import REPLAY, Answers, Meaning, keys, only_plays
 from .fonts import Fonts
 from .geometry import BUTTON_BAND, TEXT_BAND, Box, Point, grid
 from .layers import Fill, Layer, Layers, Mark, grey, mark
@@ -123,9 +123,7 @@ class Composer:
             resting, grown = (Box.around((x, y), (scale * side, scale * side)) for scale in (1, GROWTH))
             scene.resting[position] = self._button(item.label, resting, FACE)
             scene.growing[position] = self._button(item.label, grown, FACE)
-            # While listening to the sounds of a block, a click on a sound's button should not end the listening.
-            only_plays = presentation.play_label and presentation.expects != "choice"
-            scene.answers.targets.append((grown, Meaning("play" if only_plays else "choose", position)))
+            scene.answers.targets.append((grown, Meaning("play" if only_plays(presentation) else "choose", position)))
             if presentation.play_label:
                 box = Box.around((x, y + (GROWTH / 2 + 0.25) * side), (side, 0.36 * side))
                 scene.fixed += self._button(presentation.play_label, box, SMALL_FACE)

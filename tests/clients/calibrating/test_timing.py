@@ -10,7 +10,7 @@ import pytest
 import soundfile
 from PIL import Image
 
-from psyrig.calibration.timing import TimingProfile
+from psyrig.calibration.timing import AudioMode, TimingProfile
 from psyrig.protocol.clock import now
 from psyrig.protocol.messages import Played
 from psyrig.study.audio import AudioRig, Sound
@@ -19,7 +19,7 @@ from support import jack
 from support.boxes import Cedrus
 from support.conductor import conducting
 from support.room import on_jack
-from support.screen import Screen, inspected, side_by_side
+from support.screen import Screen, inspected, monitor_profile, side_by_side
 from support.serial_rig import SerialRig
 from support.sessions import psyrig, wait_until
 from support.xvfb import Xvfb
@@ -128,3 +128,21 @@ def test_a_rig_that_cannot_measure_says_what_it_takes(tmp_path):
         assert "nothing to measure timing with" in timing(tmp_path, {}, status=1)
         assert "has a light sensor" in timing(tmp_path, {}, "--by", "light-sensor", status=1)
     assert "nothing to calibrate" in psyrig("calibrate", "timing", "--rig", "virtual", status=1)
+
+
+def test_check_catches_latencies_of_another_mode(tmp_path):
+    for name in "ab":
+        soundfile.write(tmp_path / f"{name}.wav", np.full(2400, 0.1), 48000)
+    (tmp_path / "study.toml").write_text('question = "?"\nstimuli.files = "*.wav"')
+    interface = AudioMode(device="UCX (hw:0)", host_api="ALSA", sample_rate_hz=48000, block_frames=0)
+    TimingProfile(mode=interface, method="microphone", latency_s=0.01).save(tmp_path)
+    TimingProfile(mode=monitor_profile().mode, method="light sensor", latency_s=0.02).save(tmp_path)
+
+    def check(rate_hz, refresh_hz, status):
+        audio = f'audio = {{ device = "ucx (hw:2,0)", sample_rate_hz = {rate_hz}, speakers = {{ C = 1 }} }}'
+        (tmp_path / "rig.toml").write_text(f"{audio}\ndisplay.refresh_hz = {refresh_hz}")
+        return psyrig("check", tmp_path, "--rig", tmp_path / "rig.toml", status=status)
+
+    assert "ready to run" in check(48000, 59.94, status=0)
+    said = check(96000, 120, status=1)
+    assert "but the rig now uses screen 0 at 120 Hz" in said and "96000 Hz). Run `psyrig calibrate timing`" in said

@@ -132,6 +132,11 @@ def test_stated_channels_come_before_the_mask_and_a_row_before_the_study(tmp_pat
     assert "replace those in a file's mask" in findings.notes[-1]
 
 
+def test_a_speaker_that_is_named_twice_gets_a_note(tmp_path):
+    save(tmp_path, "a.wav", noise(0.1, 4))
+    assert "name LS more than once" in check(tmp_path, ["a.wav"], channels=["-", "-", "LS", "ls"])[1].notes[0]
+
+
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     soundfile.write(tmp_path / "long.flac", np.zeros(601_000), 1000)
     assert "lasts 601 s; the limit in this format is 600 s" in check(tmp_path, ["long.flac"])[1].problems[0]

@@ -68,8 +68,8 @@ def test_what_a_board_sends_while_it_starts_is_no_press(tmp_path, monkeypatch):
 
 
 def test_chords_count_and_a_burst_is_dated_by_index():
-    found = StateStream(5, 800, steady_bytes=1).feed(bytes.fromhex("00 00 01 01 05 04 00"), 10.0)
-    assert [(press.button, press.time_s) for press in found] == [(1, 10 - 4 / 800), (3, 10 - 2 / 800)]
+    found = StateStream(5, 800).feed(b"".join(4 * bytes([state]) for state in (0, 0, 1, 1, 5, 4, 0)), 10.0)
+    assert [(press.button, press.time_s) for press in found] == [(1, 10 - 19 / 800), (3, 10 - 11 / 800)]
     both = StateStream(5, 1600).feed(bytes(4) + b"\x11" * 5, 10.0)
     assert [(press.button, press.time_s) for press in both] == [(1, 10 - 4 / 1600), (5, 10 - 4 / 1600)]
 
@@ -87,6 +87,13 @@ def test_bursts_of_noise_are_no_presses(codec):
             found += decoder.feed(piece, second + rng.uniform(0, 0.016))
         found += decoder.feed(bytes(4) * decoder.streams, second + 0.5)
     assert found == []
+
+
+def test_a_lone_stray_state_byte_does_not_hide_the_next_press_of_that_button():
+    decoder = StateChanges(4)
+    sent = [b"\x02", b"\x02", b"\x12", b"\x12", b"\x02", b"\0", b""]  # stray; a press, held through scanner triggers
+    found = [press for second, data in enumerate(sent) for press in decoder.feed(data, second)]
+    assert [(press.button, press.time_s) for press in found] == [(2, 0), (2, 1)]
 
 
 def test_text_from_a_board_is_no_press():
@@ -111,6 +118,7 @@ def test_any_bytes_split_anywhere_decode_alike_and_spoil_no_later_press(codec, p
         ({"replay": 2}, "button 2 has two meanings"),
         ({"program": 1}, "`program` is for the type forp"),
         ({"type": "forp"}, "which program"),
+        ({"type": "forp", "program": 1, "characters": "ab"}, "sends no characters"),
         ({"type": "character"}, "what each button sends"),
         ({"type": "character", "characters": "aa"}, "share a character"),
         ({"type": "character", "characters": "æø"}, "only ASCII"),

@@ -54,6 +54,8 @@ def test_contrast_needs_a_profile_of_that_screen_and_mode_but_not_on_the_virtual
         ({"frequency_cpd": 40}, "allow 30.9"),
         ({"radius_deg": 6}, "show_question = false"),
         ({"duration_s": 0.025}, "1.5 frames at 60 Hz"),
+        ({"duration_s": 0.5, "sequential": True, "gap_s": 0.025}, "gap_s = 0.025 is 1.5 frames"),
+        ({"gap_s": 2}, "design.pause_s"),
         ({"envelope": "cosine"}, "needs picture.duration_s"),
         ({"envelope": "gaussian", "duration_s": 1}, "Add picture.envelope_s"),
         ({"envelope": "cosine", "duration_s": 1, "envelope_s": 0.6}, "longer than"),
@@ -74,6 +76,10 @@ def test_refusals_of_patterns(tmp_path, picture, message):
         ({"white_cd_m2": 80}, "black_cd_m2 = 0.5"),
         ({"size_deg": 4, "spacing_deg": 3}, "would overlap"),
         ({"size_deg": 20}, "The stimuli need"),
+        (
+            {"contrast": 0.5, "orientation_deg": 180},
+            "picture.contrast and picture.orientation_deg would change nothing",
+        ),
         ({"exposure": 1.5}, "1.5 times brighter than white"),
     ],
 )
@@ -97,6 +103,16 @@ def test_highlights_clip_only_where_the_study_says_so_and_their_share_is_reporte
     _, findings = inspected(tmp_path, rows, PictureSettings(clip_highlights=True))
     assert not findings.problems
     assert amount in findings.notes[0]
+
+
+def test_photos_of_unlike_sizes_get_a_note_that_names_the_remedy(tmp_path):
+    rows = [{"file": "small.png"}, {"file": "large.png"}]
+    for row, size_px in zip(rows, [(8, 6), (30, 40)], strict=True):
+        Image.new("L", size_px).save(tmp_path / row["file"])
+    (note,) = inspected(tmp_path, rows)[1].notes
+    assert "small.png has 8 pixels and large.png 40" in note and "same_size = true" in note
+    assert "the 8 pixels of small.png" in inspected(tmp_path, rows, PictureSettings(same_size=True))[1].notes[0]
+    assert not inspected(tmp_path, rows, PictureSettings(size_deg=3))[1].notes
 
 
 def test_an_image_is_decoded_again_only_if_it_has_changed(tmp_path, monkeypatch):

@@ -108,8 +108,8 @@ def test_play_and_replay_buttons(screen, xvfb, tmp_path):
     xvfb.key("F3", "r")
     assert answers(screen, 5) == [("play", 0), ("play", None), ("choose", 0), ("play", 2), ("play", None)]
     screen.present(listening([None] * 12, range(12), play_label="Play", footer="Go on", expects="any"))
-    xvfb.key("F12", "space")
-    assert answers(screen, 2) == [("play", 11), ("choose", None)]
+    xvfb.key("F12", "b", "space")
+    assert answers(screen, 3) == [("play", 11), ("play", 1), ("choose", None)]
 
 
 def test_an_8_bit_image_reaches_an_uncalibrated_screen_unchanged(screen, xvfb, tmp_path):
@@ -122,6 +122,18 @@ def test_an_8_bit_image_reaches_an_uncalibrated_screen_unchanged(screen, xvfb, t
     assert (xvfb.screenshot() == expected).all()
     assert facts["uncalibrated"]
     assert screen.cpu_share(0.3) < 0.3
+
+
+@pytest.mark.parametrize(("least_px", "shown_px"), [(200, 200), (1000, 368)])
+def test_same_size_gives_photos_one_longer_side(screen, xvfb, tmp_path, least_px, shown_px):
+    for i, size_px in enumerate([(least_px, least_px // 2), (1500, 750)]):
+        Image.new("RGB", size_px, colour(i)).save(tmp_path / f"{i}.png")
+    screen.open(
+        tmp_path, inspected(tmp_path, [{"file": "0.png"}, {"file": "1.png"}])[0], PictureSettings(same_size=True)
+    )
+    screen.present(side_by_side([0, 1]))
+    shot = xvfb.screenshot()
+    assert [(shot == colour(i)).all(axis=2).sum() for i in range(2)] == [shown_px * shown_px // 2] * 2
 
 
 def test_in_a_ranking_the_chosen_picture_goes_and_the_rest_stay(screen, xvfb, tmp_path):

@@ -2,11 +2,11 @@
 
 import math
 import random
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -99,6 +99,16 @@ def test_no_stall_skips_an_item_or_goes_unreported(stalls, are_pictures):
     assert undisturbed or played.dropped_frames or played.late
 
 
+@given(st.floats(0.02, 1), st.just(0.0) | st.floats(0.02, 1), st.sampled_from([60, 75, 144]))
+@example(0.21, 0.0, 60)
+@example(0.3, 0.5, 75)
+def test_pictures_in_turn_never_overlap_and_their_gaps_are_alike(duration_s, gap_s, rate_hz):
+    items = [Item(source=i, position=i, onset_s=i * (duration_s + gap_s), duration_s=duration_s) for i in range(5)]
+    spans = Playback(items, rate_hz, pictures=True, vsync=True).spans.values()
+    (gap_frames,) = {first - end for (_, end), (first, _) in pairwise(spans)}
+    assert gap_frames == pytest.approx(gap_s * rate_hz, abs=0.501)
+
+
 def test_envelopes_are_sampled_in_the_middle_of_each_frame():
     def gains(**picture):
         playback = Playback([Item(source=0, position=0, duration_s=0.5)], 60, pictures=True, vsync=True)
@@ -141,10 +151,11 @@ def test_each_pixel_is_last_drawn_from_every_layer_that_reaches_it(places):
     st.lists(st.tuples(st.integers(1, 6000), st.integers(1, 6000)), min_size=1, max_size=3),
     st.integers(2, 12),
     st.sampled_from([None, "row", "grid", "ring"]),
+    st.booleans(),
 )
-def test_images_of_any_size_fit_any_layout_without_overlap(window_px, sizes_px, slots, shape):
+def test_images_of_any_size_fit_any_layout_without_overlap(window_px, sizes_px, slots, shape, same_size):
     visuals = [Picture(file="a", sha256="", size_px=size_px) for size_px in sizes_px]
-    layout = Layout(View(window_px), PictureSettings(layout=shape), visuals, slots)
+    layout = Layout(View(window_px), PictureSettings(layout=shape, same_size=same_size), visuals, slots)
     assert not list(limits.layout_problems(layout))
     assert all(math.dist(a, b) >= 1 for a, b in combinations(layout.centres(slots), 2))
 
