@@ -23,20 +23,13 @@ def export(
     everything: Annotated[bool, typer.Option("--all", help="Also the responses that do not count.")] = False,
 ) -> None:
     """Write one row for each response, from unfinished sessions too."""
-    from ...study.errors import UserError
-    from ..tables.export import WRITERS, refuse_to_overwrite
+    from ..tables.export import writer_for
     from ..tables.responses import data_rows, results
 
-    by_name = {".csv": Format.csv, ".xlsx": Format.xlsx}.get(out.suffix.lower())
-    if form is None and by_name is None:
-        raise UserError(f"--out {out}: the name must end in .csv or .xlsx. For a folder, add --format psych-ds.")
-    if form and form != (by_name or Format.psych_ds):
-        wanted = "a folder" if form == Format.psych_ds else f"a name that ends in .{form}"
-        raise UserError(f"--out {out}: --format {form} needs {wanted}.")
-    refuse_to_overwrite(out)
+    write = writer_for(out, form)
     rows = data_rows(data)
     rows, left_out = (rows, []) if everything else results(rows)
-    WRITERS[by_name or Format.psych_ds](rows, out)
+    write(rows, out)
     kind = "simulated responses" if rows and all(row["simulated"] for row in rows) else "responses"
     print(f"Wrote {len(rows)} {kind} to {out}.")
     if left_out:

@@ -72,5 +72,6 @@ def _meaning(column: str) -> str:
         case "shown", _, key:
             return f"The stimulus table's column '{key}' for each stimulus in `shown`, joined by |."
         case "chosen", _, key:
+            key = key.removeprefix("stimulus_") if key.replace("stimulus_", "chosen_") in MEANINGS else key
             return f"The stimulus table's column '{key}' for the chosen stimulus."
     return f"The stimulus table's column '{column}', by which the stimuli are grouped."

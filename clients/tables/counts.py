@@ -91,12 +91,10 @@ def _wins(grid: Grid, names: list[str], own: str, row: Row) -> list[float]:
     place, cells = f"{grid.path}, row {row[0]}", row[1] + [""] * len(names)
     if any(cells[len(names) :]):
         raise UserError(f"{place}: more cells than the matrix has stimuli. Delete them.")
+    cells[names.index(own)] = "0"
+    # Plain digits take the short way, as a large matrix has millions of them.
     return [
-        0
-        if name == own
-        else int(cell)
-        if cell.isdecimal() and len(cell) < 12
-        else count(f"{place}, column {name}", cell)
+        int(cell) if cell.isdecimal() and len(cell) < 12 else count(f"{place}, column {name}", cell)
         for name, cell in zip(names, cells, strict=False)
     ]
 

@@ -6,27 +6,33 @@ import re
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 
 from ...study.errors import UserError
-from ...study.tables import read_table
+from ...study.tables import read_grids
 from .cells import protect, protect_apostrophes
 from .codebook import Variable, codebook, columns_of
 from .responses import Cell, Row
 
 EXCEL_ROWS = 1_048_576
+SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
 
 
-def refuse_to_overwrite(path: Path) -> None:
-    """Only an earlier export may give way to a new one."""
-    if path.is_file() and path.stat().st_size:
-        try:
-            read_table(path, lambda names: {"study", "participant", "shown", "chosen"} <= {*names}, "")
-        except UserError:
-            raise UserError(f"{path} exists and is no export, so it is not overwritten. Choose another name.") from None
+def writer_for(path: Path, form: str | None) -> Callable[[list[Row], Path], None]:
+    """By the name, which must agree with `form` if that is given. Only an earlier export gives way to a new one."""
+    by_name = {".csv": "csv", ".xlsx": "xlsx"}.get(path.suffix.lower(), "psych-ds")
+    if form is None and by_name == "psych-ds":
+        raise UserError(f"--out {path}: the name must end in .csv or .xlsx. For a folder, add --format psych-ds.")
+    if form and form != by_name:
+        wanted = "a folder" if form == "psych-ds" else f"a name that ends in .{form}"
+        raise UserError(f"--out {path}: --format {form} needs {wanted}.")
+    if path.is_file() and path.stat().st_size and not _is_export(path):
+        raise UserError(f"{path} holds something other than an export, and is not overwritten. Choose another name.")
+    return WRITERS[by_name]
 
 
 def write_csv(rows: list[Row], path: Path) -> None:
@@ -81,9 +87,9 @@ def write_psych_ds(rows: list[Row], folder: Path) -> None:
     summary = (
         f"{len(rows):,} choices among stimuli by {len({row['participant'] for row in rows}):,} participant(s), one row "
         f"for each, recorded with psyrig {metadata.version('psyrig')}."
-        + f" SIMULATED: {'all' if simulated == len(rows) else f'{simulated:,}'} of them."
-        * bool(simulated)
     )
+    if simulated:
+        summary += f" SIMULATED: {'all' if simulated == len(rows) else f'{simulated:,}'} of them."
     description = {
         "@context": "https://schema.org",
         "@type": "Dataset",
@@ -110,20 +116,38 @@ def write_psych_ds(rows: list[Row], folder: Path) -> None:
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "psych-ds": write_psych_ds}
 
 
+def _is_export(path: Path) -> bool:
+    """A workbook in which someone has added a sheet of their own is more than that."""
+    try:
+        grids = read_grids(path)
+        headers = [cells for grid in grids for _, cells in grid.top()[:1]]
+    except UserError:
+        return False
+    has_responses = any({"study", "participant", "shown", "chosen"} <= {*header} for header in headers)
+    return has_responses and {grid.sheet for grid in grids} <= {"", "responses", "codebook"}
+
+
 def _table(rows: list[Row]) -> list[Sequence[Cell]]:
     columns = columns_of(rows)
     return [columns, *([row.get(column) for column in columns] for row in rows)]
 
 
-def _write_table(table: Iterable[Sequence[Cell]], path: Path, encoding: str) -> None:
+def _write_table(table: Sequence[Sequence[Cell]], path: Path, encoding: str) -> None:
+    text = lru_cache(maxsize=100_000, typed=True)(_text)  # most cells repeat
+    # A stimulus's own level or angle is no name, and R should find a number there.
+    forms = [_number_or_text if str(column).startswith("chosen_") else text for column in table[0]]
     with path.open("w", newline="", encoding=encoding) as file:
-        csv.writer(file).writerows(map(_text, values) for values in table)
+        csv.writer(file).writerows([form(value) for form, value in zip(forms, row, strict=True)] for row in table)
 
 
 def _text(value: Cell) -> Cell:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"  # the spelling that R, pandas and spreadsheets all take as logical
     return protect(value) if isinstance(value, str) else value
+
+
+def _number_or_text(value: Cell) -> Cell:
+    return value if isinstance(value, str) and SIGNED_NUMBER.fullmatch(value) else _text(value)
 
 
 def _keyword(name: str) -> str:

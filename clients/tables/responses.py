@@ -121,10 +121,10 @@ class _Tabulator:
             "files": "|".join(filter(None, (started.source_files[source] for source in answer.sources))),
             "utc": answer.utc,
         }
-        if self.by:
+        if self.by not in ("", "count"):  # the models would take that for a number of judgments
             row.setdefault(self.by, answer.group)
         for key in self.free:
             values = [self.columns[answer.group, name].get(key, "") for name in shown]
-            row.setdefault(f"shown_{key}", "|".join(values))
-            row.setdefault(f"chosen_{key}", values[index])
+            row[f"shown_{key}"] = "|".join(values)
+            row[f"chosen_stimulus_{key}" if f"chosen_{key}" in row else f"chosen_{key}"] = values[index]
         return row

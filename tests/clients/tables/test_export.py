@@ -4,17 +4,22 @@ import re
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from psyrig.clients import read_responses
+from psyrig.clients.checking.plan import Plan
 from psyrig.clients.tables import cells
 from psyrig.clients.tables.codebook import MEANINGS
 from psyrig.clients.tables.export import WRITERS
 from psyrig.clients.tables.responses import data_rows
 from psyrig.scaling import fit
+from psyrig.scaling.input.stimuli import stimulus_column
 from psyrig.study.errors import UserError
+from support.analysis import command, fitted, refusal
+from support.core import simulate
 from support.desk import write_pictures
 from support.sessions import psyrig
 
@@ -54,7 +59,7 @@ def test_any_name_comes_back_unchanged_in_fit(tmp_path, kind):
     names = ["=1+1", "'=quoted", "'plain", "@x"]
     rows = [{"shown": f"{a}|{b}", "chosen": a} for a in names for b in names if a != b]
     WRITERS[kind](rows, tmp_path / f"all.{kind}")
-    assert sorted(json.loads(psyrig("fit", tmp_path / f"all.{kind}", "--json"))["fits"][0]["stimuli"]) == sorted(names)
+    assert sorted(fitted(tmp_path / f"all.{kind}")["fits"][0]["stimuli"]) == sorted(names)
 
 
 def test_a_reader_that_knows_nothing_of_the_apostrophe_sees_one_spelling_of_each_name(data, tmp_path):
@@ -84,7 +89,7 @@ def test_the_models_get_the_same_names_and_scale_from_every_form(data, tmp_path)
     expected = fit(read_responses(data), model="jnd")
     assert sorted(expected.stimuli) == sorted(NAMES)
     for file in (tmp_path / "a.xlsx", *(tmp_path / "a" / "data").iterdir()):
-        [found] = json.loads(psyrig("fit", file, "--model", "jnd", "--json"))["fits"]
+        [found] = fitted(file, "--model", "jnd")["fits"]
         assert found["stimuli"] == list(expected.stimuli) and found["scale"] == pytest.approx(list(expected.scale))
 
 
@@ -100,8 +105,32 @@ def test_a_failed_export_says_why_and_leaves_nothing(data, tmp_path, form):
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
+def test_only_an_earlier_export_is_overwritten(data, tmp_path):
+    for name in ["out.csv", "out.xlsx"] * 2:
+        assert "Wrote 10" in command("export", data, "--out", tmp_path / name)
+    (workbook := openpyxl.load_workbook(tmp_path / "out.xlsx")).create_sheet("my means").append([1.5])
+    workbook.save(tmp_path / "out.xlsx")
+    (tmp_path / "out.csv").write_text("participant,age\n01,34\n")
+    for name in ("out.csv", "out.xlsx"):
+        assert "is not overwritten" in refusal("export", data, "--out", tmp_path / name)
+
+
+def test_a_stimulus_tables_columns_may_be_called_anything(tmp_path):
+    write_pictures(tmp_path, "012")
+    rows = ", ".join(f'{{ file = "{i}.png", count = 20, position = {-30 * i}, note = "a|{i}" }}' for i in range(3))
+    study = f'question = "?"\nstimuli.rows = [{rows}]\ndesign.sampler = "all-pairs"\nblocks.by = "count"\n'
+    (tmp_path / "study.toml").write_text(study)
+    (plan := Plan.read(tmp_path / "study.toml", "virtual")).inspect()
+    simulate(plan, tmp_path / "data", "S1")
+    command("export", tmp_path / "data", "--out", tmp_path / "out.csv")
+    assert fitted(tmp_path / "out.csv", "--penalised")["fits"][0]["n_judgments"] == 3
+    table = pd.read_csv(tmp_path / "out.csv")
+    assert list(table["chosen_stimulus_position"]) == list(-30 * table["chosen"])
+    assert set(table["chosen_position"]) <= {1, 2} and stimulus_column(table, "note") == {}
+
+
 def test_a_name_that_says_no_format_is_refused(data, tmp_path):
-    assert "--format psych-ds" in psyrig("export", data, "--out", tmp_path / "out.txt", status=1)
+    assert "--format psych-ds" in refusal("export", data, "--out", tmp_path / "out.txt")
 
 
 @given(st.text("'=+-@\t\ra1 ", max_size=5))
