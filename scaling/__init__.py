@@ -2,6 +2,7 @@
 
     input/                                 from a table to `choices`, the one input of all models
     fitting, groups                        `fit` for one scale, and `fit_each` for each block of a table
+    across, overview                       what the blocks say together, in numbers and in words
     likelihood/, btl                       the models fitted by maximum likelihood, and BTL's quick estimate
     jnd_fit                                the scales for adaptive data, from the samplers' own models:
     picks, posterior, shape, jnd, acm      these work on bare indices, and load no pandas

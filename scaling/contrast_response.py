@@ -29,6 +29,10 @@ class ContrastResponse:
         c = np.asarray(contrast, dtype=float)
         return self.A * c**self.p / (self.z**self.q + c**self.q) + self.offset
 
+    def __str__(self) -> str:
+        fitted = f"A = {self.A:.3g}, z = {self.z:.3g}, p = {self.p:.2f}, q = {self.q:.2f}"
+        return f"R = A·C^p / (z^q + C^q) with {fitted} (R² = {self.r_squared:.3f})"
+
 
 def fit_contrast_response(contrast: ArrayLike, values: ArrayLike) -> ContrastResponse:
     """Least squares. A and the offset enter linearly and are solved for; z, p and q are searched for."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-MOST_NAMED = 8
+from .text import listed
 
 
 class Refusal(ValueError):
@@ -39,8 +39,4 @@ class Confounded(Refusal):
 
 
 def named(names: Iterable[object]) -> str:
-    """`'a', 'b' and 'c'`, cut short where there are many."""
-    quoted = [f"'{name}'" for name in names]
-    if len(quoted) > MOST_NAMED:
-        quoted[MOST_NAMED - 1 :] = [f"{len(quoted) - MOST_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))
+    return listed(f"'{name}'" for name in names)

@@ -1,16 +1,18 @@
 """Fitting one scale."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy.special import softmax
 
 from . import btl
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
-from .input.selection import Data, as_choices
+from .input.selection import Columns, Data, as_part
+from .input.stimuli import aspect_table, required_aspects
 from .jnd_fit import JND_MODELS, JndFit
 from .likelihood import summary
 from .likelihood.fit import RATIO_UNIT, Fit
@@ -19,17 +21,29 @@ from .scale import Scale
 from .text import p_is
 
 
+class Estimate(Scale):
+    """A scale without intervals or tests."""
+
+    factors: Mapping[Any, float] = {}  # the biases
+
+    def _fields(self) -> dict[str, Any]:
+        return {name if isinstance(name, str) else f"theta {name}": value for name, value in self.factors.items()}
+
+    def _paragraphs(self) -> list[list[str]]:
+        return [[f"{name}: {value:.4f}" for name, value in self._fields().items()]]
+
+
 def fit(
     data: Data,
     model: str | None = None,
     *,
     order_effect: OrderEffect = False,
     side_bias: bool = False,
-    aspects: Aspects | None = None,
+    aspects: Aspects | pd.DataFrame | None = None,
     penalised: bool = False,
     reference: Any = None,
     columns: Mapping[str, str] | None = None,
-    pool: Sequence[str] = (),
+    pool: Columns = (),
 ) -> Fit | JndFit:
     """Fit a choice model to a table of responses, a dict of its columns, (winner, loser) pairs or a count matrix.
 
@@ -38,22 +52,17 @@ def fit(
     or 'per-pair'. `columns` names the table's own column for a role, as in {"chosen": "answer"}.
     Raises `Refusal` where the responses do not support the model.
     """
-    choices = as_choices(data, columns, pool)
+    part = as_part(data, columns, pool)
+    if isinstance(aspects, pd.DataFrame):
+        aspects = required_aspects(part, aspect_table(aspects, [part]))
     likelihood_only = bool(order_effect or side_bias or penalised or aspects is not None or reference is not None)
-    name = model or default_model(choices, aspects, likelihood_only)
-    if name in JND_MODELS:
-        if likelihood_only:
-            raise Refusal(f"The model '{name}' takes no biases, aspects or penalty. Use 'btl' or 'plackett-luce'.")
-        try:
-            require_one_scale(win_graph(choices), choices.stimuli, penalised=True)
-        except Disconnected as refusal:
-            if not choices.adaptive:  # a sampler leaves gaps at first, which its model's prior is made to bridge
-                raise
-            choices = replace(
-                choices, notes=(*choices.notes, f"{refusal.cause}. The model only guesses their offsets.")
-            )
-        return JndFit(_judged(choices), name)
-    return fit_model(choices, Model(name, order_effect, side_bias, aspects, penalised), reference)
+    name = model or _default_model(part.choices, aspects, likelihood_only)
+    if name not in JND_MODELS:
+        asked = Model(name, order_effect, bool(side_bias), aspects, bool(penalised))
+        return fit_model(part.choices, asked, reference)
+    if likelihood_only:
+        raise Refusal(f"The model '{name}' takes no biases, aspects or penalty. Use 'btl' or 'plackett-luce'.")
+    return _fit_jnd(part.choices, name)
 
 
 def fit_model(choices: Choices, model: Model, reference: Any = None) -> Fit:
@@ -68,20 +77,21 @@ def estimate(
     *,
     penalised: bool = False,
     columns: Mapping[str, str] | None = None,
-    pool: Sequence[str] = (),
+    pool: Columns = (),
     **options: Any,
-) -> Scale:
+) -> Estimate:
     """The scale alone, without intervals or tests. For plain BTL this is quick, and takes any number of stimuli."""
-    choices = as_choices(data, columns, pool)
-    if (model or default_model(choices)) == "btl" and choices.are_pairs and not any(options.values()):
+    part = as_part(data, columns, pool)
+    choices, is_plain = part.choices, all(option is None or option is False for option in options.values())
+    if is_plain and choices.are_pairs and (model or _default_model(choices, None, penalised)) == "btl":
         graph = win_graph(choices)
         require_one_scale(graph, choices.stimuli, penalised)
-        values = btl.log_values(graph, penalised)
-        values = np.exp(values - values.max())
-        scale = Scale(choices, "btl", Model(penalised=penalised).title, RATIO_UNIT, values / values.sum(), True)
+        values = softmax(btl.log_values(graph, penalised))
+        scale = Estimate(choices, "btl", Model(penalised=penalised).title, RATIO_UNIT, values, is_ratio=True)
     else:
-        whole = fit(choices, model, penalised=penalised, **options)
-        scale = Scale(choices, whole.key, whole.title, whole.unit, whole.values, whole.is_ratio)
+        whole = fit(part, model, penalised=penalised, **options)
+        scale = Estimate(whole.choices, whole.key, whole.title, whole.unit, whole.values, whole.is_ratio)
+        scale.notes += whole.notes
         if isinstance(whole, Fit):
             biases = np.exp(whole.solution.parameters[whole.problem.n_values :]).tolist()
             scale.factors = dict(zip(whole.problem.bias_names, biases, strict=True))
@@ -90,15 +100,19 @@ def estimate(
 
 
 def fit_stepwise(
-    choices: Choices, aspects: Aspects | None = None, side_bias: bool = False, penalised: bool = False
+    choices: Choices,
+    aspects: Aspects | None = None,
+    side_bias: bool = False,
+    penalised: bool = False,
+    order_effect: bool = True,
 ) -> Fit:
     """Wickelmaier and Choisel's (2006) procedure: BTL on both orders together, EBA where that is rejected at 5%,
     and then the order effect, if the order is known."""
     plain = fit_model(choices, Model(penalised=penalised))
     rejected = summary.is_rejected(plain) and not summary.is_sparse(plain)
-    aspects = aspects if rejected else None
-    fit = fit_model(choices, Model("btl" if aspects is None else "eba", choices.ordered, side_bias, aspects, penalised))
-    if rejected and (choices.ordered or aspects is not None):
+    aspects, order_effect = aspects if rejected else None, order_effect and choices.ordered
+    fit = fit_model(choices, Model("btl" if aspects is None else "eba", order_effect, side_bias, aspects, penalised))
+    if rejected and (order_effect or aspects is not None):
         test = plain.goodness
         then = "; --aspects can give a structure to try" if aspects is None else ", so the aspects are used"
         fit.notes.append(f"BTL is rejected, G²({test.df}) = {test.G2:.2f}, {p_is(test.p or 0)}{then}.")
@@ -108,17 +122,16 @@ def fit_stepwise(
 def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None) -> Scale:
     """The fullest model that the responses support, with a note on anything that had to give. For reports."""
     if choices.adaptive and aspects is None:
-        return fit(choices)
+        return _fit_jnd(choices, "jnd")
     notes, penalised = [], False
     order, side = choices.ordered, choices.first_on_right is not None
     while True:
         try:
-            if choices.are_pairs and order == choices.ordered:
-                found = fit_stepwise(choices, aspects, side, penalised)
+            if choices.are_pairs:
+                found = fit_stepwise(choices, aspects, side, penalised, order)
             else:
-                found = fit_model(choices, Model(_luce(choices), order, side, None, penalised))
-            found.notes += notes
-            return found
+                found = fit_model(choices, Model("plackett-luce", order, side, None, penalised))
+            break
         except NoFiniteEstimate as refusal:
             if penalised:
                 raise
@@ -127,15 +140,30 @@ def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None) -> Sc
         except Confounded as refusal:
             notes.append(f"{refusal.cause}. The model leaves it out.")
             order, side = (order, False) if refusal.bias == SIDE_BIAS else (False, side)
+    if aspects is not None and found.model.aspects is None:
+        notes.append("The aspects are not used: they are tried only on pairs for which BTL is rejected.")
+    found.notes += notes
+    return found
 
 
-def default_model(choices: Choices, aspects: Aspects | None = None, likelihood_only: bool = False) -> str:
+def _fit_jnd(choices: Choices, name: str) -> JndFit:
+    notes = []
+    try:
+        require_one_scale(win_graph(choices), choices.stimuli, penalised=True)
+    except Disconnected as refusal:
+        if not choices.adaptive:  # a sampler leaves gaps at first, which its model's prior is made to bridge
+            raise
+        notes.append(f"{refusal.cause}. The model only guesses their offsets.")
+    found = JndFit(_judged(choices), name)
+    found.notes += notes
+    return found
+
+
+def _default_model(choices: Choices, aspects: Aspects | None, likelihood_only: bool) -> str:
     if aspects is not None:
         return "eba"
-    return "jnd" if choices.adaptive and not likelihood_only else _luce(choices)
-
-
-def _luce(choices: Choices) -> str:
+    if choices.adaptive and not likelihood_only:
+        return "jnd"
     return "btl" if choices.are_pairs else "plackett-luce"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,10 @@ import pandas as pd
 from .choices import Choices, Floats
 from .errors import Refusal, named
 from .screening import screen
-from .text import Grid, aligned, counted, label
+from .text import Grid, aligned, counted, label, notes, paragraphs
+
+if TYPE_CHECKING:
+    from .contrast_response import ContrastResponse
 
 MOST_PRINTED = 200
 
@@ -21,9 +24,8 @@ class Scale:
     def __init__(self, choices: Choices, key: str, title: str, unit: str, values: Floats, is_ratio: bool) -> None:
         self.choices, self.key, self.title, self.unit, self.is_ratio = choices, key, title, unit, is_ratio
         self.values = values
-        self.notes = list(choices.notes)
-        self.factors: dict[Any, float] = {}  # the biases, where only estimates were asked for
-        self.curve: Any = None
+        self.notes: list[str] = []
+        self.curve: ContrastResponse | None = None
 
     @property
     def stimuli(self) -> list[Any]:
@@ -42,8 +44,14 @@ class Scale:
         return ""
 
     @property
+    def remarks(self) -> list[str]:
+        """About this fit alone."""
+        return self.notes
+
+    @property
     def warnings(self) -> list[str]:
-        return ["These responses are simulated."] * self.choices.simulated + self.notes
+        """The same, after those about the whole table."""
+        return [*["These responses are simulated."] * self.choices.simulated, *self.choices.notes, *self.remarks]
 
     @cached_property
     def scale(self) -> pd.Series:
@@ -62,9 +70,9 @@ class Scale:
         """How each participant answered, and whether that stands out."""
         return screen([self.choices])
 
-    def contrast_response(self, contrasts: Mapping[Any, float]) -> Any:
+    def contrast_response(self, contrasts: Mapping[Any, float]) -> "ContrastResponse":
         """Fit R = A C^p / (z^q + C^q) to the scale, or to the logarithm of a ratio scale."""
-        from .contrast_response import fit_contrast_response
+        from .contrast_response import fit_contrast_response  # loads scipy.optimize
 
         if missing := [name for name in self.stimuli if name not in contrasts]:
             raise Refusal(f"There is no contrast for {named(missing)}. Give one for each stimulus.")
@@ -97,7 +105,7 @@ class Scale:
     def grid(self) -> Grid:
         """The table as text, from the highest value down."""
         table = self.table.sort_values("scale", ascending=False, kind="stable")
-        headings = {"scale": "Scale", "low": "2.5%", "high": "97.5%", "wald_se": "Wald SE", "se": "SE"}
+        headings = {"scale": "Scale", "low": "2.5%", "high": "97.5%", "wald_se": "Wald SE"}
         decimals = 4 if self.is_ratio else 3
         form = ".3e" if self.is_ratio and self.values.min() < 0.0005 else f"z.{decimals}f"
         rows = [[str(name), *(format(value, form) for value in row)] for name, *row in table.itertuples()]
@@ -119,21 +127,17 @@ class Scale:
         if most and len(rows) > most:
             rows[most // 2 : -most // 2] = [["..."] * len(headings)]
         title = [label(self.group)] * bool(self.group) + ["SIMULATED. " * self.choices.simulated + self.heading()]
-        curve = [f"Contrast response: {self.curve_in_words()}"] if self.curve else []
-        notes = [f"Note: {warning}" for warning in self.warnings[self.choices.simulated :]]
-        parts = [title, [*aligned((headings, rows)), self.table_caption()], *self._paragraphs(), curve, notes]
-        return "\n\n".join("\n".join(lines) for lines in parts if lines)
-
-    def curve_in_words(self) -> str:
-        c = self.curve
-        fitted = f"A = {c.A:.3g}, z = {c.z:.3g}, p = {c.p:.2f}, q = {c.q:.2f}"
-        return f"R = A·C^p / (z^q + C^q) with {fitted} (R² = {c.r_squared:.3f})"
+        curve = [f"Contrast response: {self.curve}"] if self.curve else []
+        table = [*aligned((headings, rows)), self.table_caption()]
+        return paragraphs(title, table, *self._paragraphs(), curve, notes(self.remarks))
 
     def __repr__(self) -> str:
-        return self.describe(MOST_PRINTED)
+        return paragraphs([self.describe(MOST_PRINTED)], notes(self.choices.notes))
 
     def _fields(self) -> dict[str, Any]:
-        return {name if isinstance(name, str) else f"theta {name}": value for name, value in self.factors.items()}
+        """What a model adds to `to_dict`."""
+        return {}
 
     def _paragraphs(self) -> list[list[str]]:
-        return [[f"{name}: {value:.4f}" for name, value in self._fields().items()]]
+        """And to `describe`."""
+        return []

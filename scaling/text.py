@@ -1,12 +1,11 @@
-"""Numbers and tables as plain text."""
+"""Numbers, lists and tables as plain text."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich.cells import cell_len
 
-if TYPE_CHECKING:
-    from .inference import Test
+MOST_LISTED = 8
 
 Grid = tuple[list[str], list[list[str]]]  # the headings, and the rows
 
@@ -23,6 +22,23 @@ def aligned(grid: Grid, text_columns: int = 1) -> list[str]:
     return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
 
 
+def paragraphs(*parts: Sequence[str]) -> str:
+    """Each part is some lines, and one without any text is left out."""
+    return "\n\n".join("\n".join(lines) for lines in parts if any(lines))
+
+
+def notes(texts: Iterable[str]) -> list[str]:
+    return [f"Note: {text}" for text in texts]
+
+
+def listed(words: Iterable[str], last: str = "and", most: int = MOST_LISTED) -> str:
+    """`a, b and c`, cut short where there are many."""
+    words = list(words)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
 def label(group: Mapping[str, Any]) -> str:
     return ", ".join(f"{column} = {value}" for column, value in group.items())
 
@@ -37,7 +53,3 @@ def p_value(p: float | None) -> str:
 
 def p_is(p: float) -> str:
     return "p < 0.001" if p < 0.0005 else f"p = {p:.3f}"
-
-
-def tests_grid(tests: Sequence[tuple[str, "Test"]]) -> Grid:
-    return ["Test", "G²", "df", "p"], [[name, f"{t.G2:.2f}", str(t.df), p_value(t.p)] for name, t in tests]

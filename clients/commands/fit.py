@@ -90,7 +90,7 @@ def fit(
             table,
             model and model.value,
             by=by or (),
-            pool=[name.lower() for name in pool or ()],
+            pool=pool or (),
             aspects=structure,
             stepwise=stepwise,
             estimates_only=estimates_only,

@@ -37,15 +37,3 @@ def monitor(
     announce(page.address, page.single_use_address if browser and has_onlooker() else None)
     print("Ctrl-C ends the monitor; a session goes on without it.", flush=True)
     page.serve()
-
-
-@app.command(rich_help_panel="Run")
-def lsl(
-    connect: Connect = None,
-    participant: Participant = "",
-    name: Annotated[str, typer.Option(help="The stream's name.")] = "psyrig",
-) -> None:
-    """Send onsets, responses and notes as Lab Streaming Layer markers, session after session."""
-    from ..following.lsl import stream
-
-    stream(connect, participant, name)

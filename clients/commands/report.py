@@ -38,8 +38,7 @@ def report(
         raise UserError(f"--out {out}: the name must end in .html.")
     table = read_comparisons(source, where or (), column or (), sheet)
     structure = read_aspects(aspects, table, source) if aspects else None
-    by, pool = ([name.lower() for name in names or ()] for names in (by, pool))
-    analysis = Analysis.of(source, table, structure, by, pool, where or ())
+    analysis = Analysis.of(source, table, structure, by or (), pool or (), where or ())
     with refusals(source):
         analysis.fits.require_any()
     print(analysis.summary(), end="\n\n", flush=True)

@@ -65,6 +65,8 @@ class State:
             case events.Retracted():
                 self.answers.pop()
                 self.revision = event.number
+                if isinstance(self.ending, events.Finished):  # its last question is now open again
+                    self.ending = events.Stopped(by=event.by)
             case events.Ignored() if "before" in event.reason and isinstance(self.on_screen, Asked):
                 self.early.append(self.on_screen.question)
             case events.Paused():

@@ -19,15 +19,23 @@ WINS = LinearSegmentedColormap.from_list("wins", [RED, FAINT, BLUE]).with_extrem
 
 
 def draw_scale(
-    axes: Axes, names: Sequence[str], values: ArrayLike, lower: ArrayLike, upper: ArrayLike, unit: str
+    axes: Axes,
+    names: Sequence[str],
+    values: ArrayLike,
+    lower: ArrayLike,
+    upper: ArrayLike,
+    unit: str,
+    most_named: int = MOST_NAMED,
 ) -> None:
     """The stimuli in order, the one that is chosen most on top."""
     order = np.argsort(values, kind="stable")
     values, lower, upper = (np.asarray(each)[order] for each in (values, lower, upper))
-    if len(order) <= MOST_NAMED:
+    if len(order) <= most_named:
         rows = np.arange(len(order))
-        axes.hlines(rows, lower, upper, color=BLUE, alpha=0.5, linewidth=min(40 / len(rows), 5), capstyle="round")
-        axes.plot(values, rows, "o", color=BLUE, markersize=min(80 / len(rows), 9))
+        axes.hlines(
+            rows, lower, upper, color=BLUE, alpha=0.5, linewidth=np.clip(40 / len(rows), 2, 5), capstyle="round"
+        )
+        axes.plot(values, rows, "o", color=BLUE, markersize=np.clip(80 / len(rows), 4, 9))
         axes.set_yticks(rows, [short(names[index]) for index in map(int, order)])
         axes.tick_params(axis="y", length=0)
         axes.set_ylim(-0.6, len(rows) - 0.4)

@@ -1,7 +1,7 @@
 """The figures of an analysis report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,31 +18,43 @@ from ...scaling.scale import Scale
 from .drawings import MOST_IN_A_NAMED_MATRIX, MOST_NAMED, WINS, draw_matrix, draw_scale, draw_times, label_matrix, short
 from .style import BLUE, COLOURS, FAINT, GREY, INK, PURPLE, new_figure, styled
 
-MARKERS = "osD^v<>"
+if TYPE_CHECKING:
+    from ...scaling.contrast_response import ContrastResponse
+
+MOST_NAMED_ALONE = 60  # stimuli in the figure of one scale, which grows with them
+MARKERS = "osD^v<"
 LARGEST_RESIDUAL = 3
 
 
 @styled
-def scale_figure(scales: Sequence[Scale], names: Sequence[str]) -> Figure:
-    """One scale, or a few of the same stimuli under their `names`."""
-    first, n = scales[0], len(scales[0].stimuli)
-    figure = new_figure(7, 3.6 if n > MOST_NAMED else 0.9 + n * (0.17 + 0.07 * len(scales)))
+def scale_figure(scale: Scale) -> Figure:
+    n = len(scale.stimuli)
+    figure = new_figure(7, 3.6 if n > MOST_NAMED_ALONE else 0.9 + n * (0.24 if n <= MOST_NAMED else 0.16))
     axes = figure.subplots()
-    if len(scales) == 1:
-        draw_scale(axes, list(map(str, first.stimuli)), first.values, *_bounds(first), "")
-    else:
-        rows = np.sum([scale.values for scale in scales], axis=0).argsort().argsort()
-        for index, (scale, name) in enumerate(zip(scales, names, strict=True)):
-            height, colour = rows + 0.35 - 0.7 * (index + 0.5) / len(scales), COLOURS[index]
-            axes.hlines(height, *_bounds(scale), color=colour, alpha=0.6)
-            axes.plot(scale.values, height, MARKERS[index], color=colour, markersize=3.5, label=short(name))
-        axes.set_yticks(rows, [short(str(name)) for name in first.stimuli])
-        axes.tick_params(axis="y", length=0)
-        axes.grid(axis="x")
-        figure.legend(loc="outside right upper")
+    draw_scale(axes, list(map(str, scale.stimuli)), scale.values, *_bounds(scale), _unit(scale), MOST_NAMED_ALONE)
+    if scale.is_ratio:
+        _logarithmic(axes)
+    return figure
+
+
+@styled
+def scales_figure(scales: Mapping[str, Scale]) -> Figure:
+    """A few scales of the same stimuli, by their names in the legend."""
+    first = next(iter(scales.values()))
+    figure = new_figure(7, 0.9 + len(first.stimuli) * (0.17 + 0.07 * len(scales)))
+    axes = figure.subplots()
+    rows = np.sum([scale.values for scale in scales.values()], axis=0).argsort().argsort()
+    for index, scale in enumerate(scales.values()):
+        height, colour = rows + 0.35 - 0.7 * (index + 0.5) / len(scales), COLOURS[index]
+        axes.hlines(height, *_bounds(scale), color=colour, alpha=0.6)
+        axes.plot(scale.values, height, MARKERS[index], color=colour, markersize=3.5)
+    axes.set_yticks(rows, [short(str(name)) for name in first.stimuli])
+    axes.tick_params(axis="y", length=0)
+    axes.set_xlabel(_unit(first))
+    axes.grid(axis="x")
+    figure.legend(axes.lines, [short(name) for name in scales], loc="outside right upper")
     if first.is_ratio:
         _logarithmic(axes)
-    axes.set_xlabel(_unit(first))
     return figure
 
 
@@ -90,10 +102,10 @@ def bias_figure(labels: Sequence[str], columns: Mapping[str, Sequence[Bias | Non
 
 
 @styled
-def contrast_figure(scale: Scale, contrasts: Mapping[Any, float]) -> Figure:
+def contrast_figure(scale: Scale, curve: "ContrastResponse", contrasts: Mapping[Any, float]) -> Figure:
     """Motoyoshi's Figure 7b."""
     figure = new_figure(5.2, 3.6)
-    axes, curve = figure.subplots(), scale.curve
+    axes = figure.subplots()
     levels = np.array([contrasts[name] for name in scale.stimuli])
     values, low, high = _linear(scale) - curve.offset
     fine = np.geomspace(levels[levels > 0].min(), levels.max(), 200)

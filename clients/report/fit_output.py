@@ -4,12 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ...scaling import overview
 from ...scaling.errors import Refusal
 from ...scaling.groups import Fits
-from ...scaling.likelihood.fit import Fit
+from ...scaling.likelihood.fit import require_full
 from ...scaling.likelihood.resampling import bootstrap
 from ...scaling.scale import Scale
-from ...scaling.text import aligned, label
+from ...scaling.text import aligned, notes, paragraphs
 
 JSON_VERSION = 1
 
@@ -24,26 +25,23 @@ class Extras:
 
     def of(self, scale: Scale) -> tuple[dict[str, Any], list[str]]:
         """As plain values, and as paragraphs."""
-        fields, paragraphs = {}, []
+        fields, texts = {}, []
         if not (self.hypotheses or self.resamples is not None or self.residuals):
-            return fields, paragraphs
-        if not isinstance(scale, Fit):
-            raise Refusal(
-                "--test, --bootstrap and --residuals need a full fit of btl, eba, thurstone or plackett-luce."
-            )
+            return fields, texts
+        scale = require_full(scale, "Each of --test, --bootstrap and --residuals")
         if tests := [scale.wald_test(hypothesis) for hypothesis in self.hypotheses]:
             fields["wald_tests"] = [asdict(test) for test in tests]
-            paragraphs.append("\n".join(map(repr, tests)))
+            texts.append("\n".join(map(repr, tests)))
         if self.resamples is not None:
             resampled = bootstrap(scale, self.resamples)
             fields["bootstrap"] = resampled.to_dict()
-            paragraphs.append(repr(resampled))
+            texts.append(repr(resampled))
         if self.residuals:
             table = scale.residuals
             fields["residuals"] = table.to_dict("records")
             rows = [[f"{cell:z.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in table.values]
-            paragraphs.append("\n".join(aligned(([name.capitalize() for name in table.columns], rows), 2)))
-        return fields, paragraphs
+            texts.append("\n".join(aligned(([name.capitalize() for name in table.columns], rows), 2)))
+        return fields, texts
 
 
 def show(fits: Fits, extras: Extras, as_json: bool, overview_only: bool) -> None:
@@ -56,12 +54,11 @@ def show(fits: Fits, extras: Extras, as_json: bool, overview_only: bool) -> None
         print(json.dumps({"version": JSON_VERSION, **whole}, ensure_ascii=False))
     else:
         parts = []
-        for scale, (_, paragraphs) in zip(fits, added, strict=True):
-            parts += [scale.describe(), *paragraphs] if paragraphs or not overview_only else []
+        for scale, (_, texts) in zip(fits, added, strict=True):
+            parts += [scale.describe(), *texts] if texts or not overview_only else []
         if overview_only or len(fits) > 1:
-            parts.append(fits.together(with_notes=overview_only))
-        if not overview_only:
-            parts.append("\n".join(f"Note: {warning}" for warning in fits.warnings))
-        print("\n\n".join(filter(None, parts)))
+            parts.append(overview.tables(fits))
+        remarks = overview.remarks(fits) if overview_only else []
+        print(paragraphs(*([text] for text in parts), notes([*remarks, *fits.table_notes()])))
     if fits.refused:
-        raise Refusal("\n".join(f"No fit for {label(group)}: {reason}" for group, reason in fits.refused))
+        raise Refusal("\n".join(fits.refusals()))

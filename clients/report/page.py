@@ -1,7 +1,7 @@
 """One self-contained HTML page from sections of text, tables and figures. All text is escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...study.errors import UserError
-from .style import svg
+from .style import mark, save, svg
 
 
 @dataclass(frozen=True)
@@ -65,3 +65,22 @@ def write_page(
         path.write_text(html, encoding="utf-8")
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+
+
+def save_figures(sections: Sequence[Section], folder: Path, form: str, marks: Sequence[str]) -> None:
+    """Each figure of a page as a file of its own."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, chart in enumerate(_charts(sections), start=1):
+            name = "-".join(re.findall(r"\w+", chart.name))[:80]
+            save(mark(chart.figure, marks), folder / f"{number:02}-{name}.{form}", form)
+    except OSError as error:
+        raise UserError(f"Cannot write figures to {folder}: {error.strerror}. Choose another folder.") from error
+
+
+def _charts(parts: Iterable[Part]) -> Iterator[Chart]:
+    for part in parts:
+        if isinstance(part, Chart):
+            yield part
+        elif isinstance(part, Section):
+            yield from _charts(part.parts)

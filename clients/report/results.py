@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
+from ...scaling import overview
 from ...scaling.errors import Refusal
 from ...scaling.fitting import fit_model
 from ...scaling.groups import Fits
@@ -27,49 +29,57 @@ FEWEST_LEVELS = 4
 
 def scales_section(fits: Fits) -> Section:
     """Fits of the same stimuli that differ only in their last column share a figure."""
-    families: dict[tuple[object, ...], list[Scale]] = {}
-    for scale in fits.scales[:MOST_DRAWN]:
+    families: dict[tuple[object, ...], list[tuple[Scale, Block]]] = {}
+    for scale, block in islice(zip(fits.scales, fits.parts, strict=True), MOST_DRAWN):
         alike = tuple(scale.stimuli) if len(scale.stimuli) <= MOST_NAMED else id(scale)
-        families.setdefault((*list(scale.group.values())[:-1], alike, scale.unit), []).append(scale)
+        families.setdefault((*list(scale.group.values())[:-1], alike, scale.unit), []).append((scale, block))
     parts: list[Part] = []
     for family in families.values():
-        for scales in (family[start : start + len(COLOURS)] for start in range(0, len(family), len(COLOURS))):
-            group = dict(list(scales[0].group.items())[: -1 if len(scales) > 1 else None])
-            names = [str([*scale.group.values(), ""][len(scale.group) - 1]) for scale in scales]
-            chart = Chart(figures.scale_figure(scales, names), scales[0].caption(), f"scale {label(group)}")
-            parts.append(Section(label(group), [chart]) if group else chart)
-    for scale, block in list(zip(fits.scales, fits.parts, strict=True))[:MOST_DRAWN]:
-        parts += _against_columns(scale, block)
+        for start in range(0, len(family), len(COLOURS)):
+            parts += _family(family[start : start + len(COLOURS)])
     if len(fits) > MOST_DRAWN:
         parts.append(f"Only the first {MOST_DRAWN} of {len(fits)} fits are drawn; --where selects others.")
     return Section("Scales" if len(fits) > 1 else "Scale", parts)
+
+
+def _family(members: list[tuple[Scale, Block]]) -> list[Part]:
+    scales = [scale for scale, _ in members]
+    shared = dict(scales[0].group)
+    if len(scales) == 1:
+        figure = figures.scale_figure(scales[0])
+    else:
+        column, _ = shared.popitem()
+        figure = figures.scales_figure({str(scale.group[column]): scale for scale in scales})
+    charts = [Chart(figure, scales[0].caption(), f"scale {label(shared)}")]
+    charts += [chart for scale, block in members for chart in _against_columns(scale, block)]
+    return [Section(label(shared), charts)] if shared else [*charts]
 
 
 def overview_section(fits: Fits) -> list[Section]:
     models = fits.likelihood_fits
     if not models:
         return []
-    parts: list[Part] = [Table(*fits.overview(), fits.overview_caption())]
+    parts: list[Part] = [Table(*overview.grid(models), overview.caption(models))]
     if fits.overall:
         parts.append(Table(*summary.bias_grid(fits.overall), "The mean over all of these fits."))
     columns = {title: [fit.biases.get(name) for fit in models[:MOST_DRAWN]] for name, title in summary.BIASES.items()}
     if columns := {title: biases for title, biases in columns.items() if any(biases)}:
         labels = [", ".join(short(str(value)) for value in fit.group.values()) for fit in models[:MOST_DRAWN]]
         parts.append(Chart(figures.bias_figure(labels, columns), "With 95% intervals.", "biases"))
-    parts += [Table(*test.grid(), "These tests take all judgments as independent.") for test in fits.group_tests]
+    parts += [Table(*overview.group_test_grid(test), summary.INDEPENDENT) for test in fits.group_tests]
     return [Section("Fit and biases" if columns else "Fit", parts)]
 
 
 def details_section(fits: Fits) -> Section:
     if len(fits) == 1:
-        return Section("Details", _details(fits[0], drawn=True))
+        return Section("Details", _details(fits.scales[0], drawn=True))
     each = [Section(label(s.group), _details(s, index < MOST_DRAWN), folded=True) for index, s in enumerate(fits)]
     return Section("Each fit", each)
 
 
 def _details(scale: Scale, drawn: bool) -> list[Part]:
     parts: list[Part] = [f"{scale.heading()}."]
-    parts += [Flag(text) for text in scale.warnings[scale.choices.simulated :] if text not in scale.choices.notes]
+    parts += map(Flag, scale.remarks)
     values = Table(*scale.grid(), scale.table_caption())
     parts.append(values if len(scale.stimuli) <= MOST_NAMED else Section("All values", [values], folded=True))
     if drawn and len(scale.stimuli) <= LARGEST_DRAWN_MATRIX:
@@ -107,13 +117,13 @@ def _per_pair(fit: Fit) -> list[str]:
     return []
 
 
-def _against_columns(scale: Scale, block: Block) -> list[Part]:
+def _against_columns(scale: Scale, block: Block) -> list[Chart]:
     """The scale against each stimulus column that holds numbers; against `contrast` with the response function."""
     rows, where = block.rows, label(scale.group)
     names = stimulus_columns(rows)
     texts = {name: stimulus_column(rows, name) for name in names}
     few = [name for name in names if 1 < len(set(texts[name].values())) <= len(COLOURS)]
-    parts: list[Part] = []
+    charts = []
     for name in names:
         try:
             levels = stimulus_numbers(block, name)
@@ -127,8 +137,8 @@ def _against_columns(scale: Scale, block: Block) -> list[Part]:
             with suppress(Refusal):
                 scale.contrast_response(levels)
         if name == "contrast" and scale.curve:
-            figure, caption = figures.contrast_figure(scale, levels), f"{caption}, and {scale.curve_in_words()}"
+            figure, caption = figures.contrast_figure(scale, scale.curve, levels), f"{caption}, and {scale.curve}"
         else:
             figure = figures.column_figure(scale, name, levels, texts[by] if by else {})
-        parts.append(Chart(figure, f"{caption}. Bars are 95% intervals.", f"against {name} {where}"))
-    return parts
+        charts.append(Chart(figure, f"{caption}. Bars are 95% intervals.", f"against {name} {where}"))
+    return charts

@@ -9,9 +9,11 @@ from typing import TypeVar
 import pandas as pd
 
 from ...protocol import journal
-from ...protocol.events import DriverJoined, DriverLost, Event, Finished, Interrupted, Noted, Opened, Started
+from ...protocol.events import DriverJoined, DriverLost, Event, Finished, Interrupted, Noted, Opened, Retracted, Started
 from ...protocol.messages import Facts
-from ...scaling.text import counted
+from ...scaling.text import counted, listed
+from ...study.audio import SOUND_SUFFIXES
+from ...study.study import Study
 from ..tables.responses import journals_in
 
 E = TypeVar("E", bound=Event)
@@ -20,12 +22,11 @@ CARRIERS = {"audio": "Sounds were played through", "display": "The screen was"}
 DETAILS = {
     "host_api": "{}",
     "sample_rate_hz": "{} Hz",
-    "measured_hz": "{} Hz measured",
+    "measured_hz": "{:.1f} Hz measured",
     "px_per_deg": "{:.1f} pixels per degree",
     "firmware": "firmware {}",
 }
 ORDERS = {"williams": "a Williams square", "latin": "a Latin square", "graeco-latin": "a Graeco-Latin square"}
-LIMITS = {"responses": "{} responses", "minutes": "{:g} minutes", "precision": "an expected correlation of {}"}
 SAMPLERS = {
     "bayes": "A Bayesian adaptive sampler chose the stimuli",
     "acm": "The adaptive comparison matrix (Motoyoshi, 2020) chose the stimuli",
@@ -41,7 +42,7 @@ class Sessions:
 
     @classmethod
     def read(cls, data: Path, rows: pd.DataFrame) -> "Sessions":
-        kinds = Started, Opened, DriverJoined, DriverLost, Interrupted, Noted, Finished
+        kinds = Started, Opened, DriverJoined, DriverLost, Interrupted, Noted, Retracted, Finished
         wanted = set(rows[["study", "participant"]].drop_duplicates().itertuples(index=False, name=None))
         sessions = (list(journal.read(path, *kinds)) for path in journals_in(data))
         return cls(
@@ -51,10 +52,10 @@ class Sessions:
     def of(self, kind: type[E]) -> list[E]:
         return [event for session in self.events for event in session if isinstance(event, kind)]
 
-    def each(self, kind: type[E]) -> list[tuple[str, list[E]]]:
+    def each(self, *kinds: type[E]) -> list[tuple[str, list[E]]]:
         """By participant."""
         pairs = zip(self.of(Started), self.events, strict=True)
-        return [(started.participant, [e for e in events if isinstance(e, kind)]) for started, events in pairs]
+        return [(started.participant, [e for e in events if isinstance(e, kinds)]) for started, events in pairs]
 
     def is_uncalibrated(self) -> bool:
         facts = [joined.facts for joined in self.of(DriverJoined)]
@@ -68,9 +69,9 @@ class Sessions:
                 for name, joins in self.each(DriverJoined)
                 if any(j.driver == driver and j.facts.get("uncalibrated") for j in joins)
             ]:
-                found.append(f"The {driver} was uncalibrated for {_listed(who)}.")
-        if who := [name for name, ends in self.each(Finished) if not ends]:
-            found.append(f"Unfinished, and included as far as they got: {_listed(who)}.")
+                found.append(f"The {driver} was uncalibrated for {listed(who)}.")
+        if who := [name for name, ends in self.each(Finished, Retracted) if not ends or ends[-1].kind != Finished.kind]:
+            found.append(f"Unfinished, and included as far as they got: {listed(who)}.")
         for name, losses in self.each(DriverLost):
             found += [f"{name}: the driver '{lost.driver}' was lost ({lost.reason})." for lost in losses[:3]]
         for name, notes in self.each(Noted):
@@ -104,45 +105,67 @@ class Sessions:
 
 
 def _design(started: Started) -> str:
-    study, design, blocks = started.study, started.study.design, started.blocks[1:]
-    sizes = _listed(map(str, sorted({len(block.stimuli) for block in blocks})), "or")
-    how = "in pairs" if started.slots == 2 else f"in sets of up to {started.slots}"
-    turn = "one after another" if started.sequential else "side by side"
-    words = [f"Each block compared {sizes} stimuli {how}, {turn}."]
-    if started.sequential and any(file.lower().endswith((".wav", ".flac")) for file in started.source_files):
-        sound = study.sound
-        level = "" if sound.level_db_spl is None else f", at {sound.level_db_spl:g} dB({sound.weighting}) SPL"
-        words.append(f"Sounds were {sound.gap_s:g} s apart{', matched in loudness' * sound.match_loudness}{level}.")
-    if study.picture.background_cd_m2 is not None:
-        shown = f", for {study.picture.duration_s:g} s" if study.picture.duration_s else ""
-        words.append(f"Stimuli appeared on a background of {study.picture.background_cd_m2:g} cd/m²{shown}.")
+    study, blocks = started.study, started.blocks[1:]
     attributes = [attribute.name for attribute in study.blocks.attributes]
-    words.append(
-        f"The attributes were {_listed(attributes)}." if attributes else f"The question was “{study.question}”"
-    )
-    if design.sampler == "all-pairs":
-        both = [name for name in attributes or [""] if any(b.both_orders for b in blocks if b.attribute == name)]
-        orders = " in each order" * bool(both)
-        if 0 < len(both) < len(attributes):
-            orders = f" (in each order for {_listed(both)})"
-        words.append(f"Every pair came {'once' if design.repetitions == 1 else f'{design.repetitions} times'}{orders}.")
+    words = _presentation(started)
+    if attributes:
+        words.append(f"The attributes were {listed(attributes, most=len(attributes))}.")
     else:
-        words.append(f"{SAMPLERS.get(design.sampler, f'The sampler {design.sampler} chose the stimuli')}.")
-        if limits := [form.format(limit) for key, form in LIMITS.items() if (limit := getattr(study.adaptive, key))]:
-            words.append(f"A block ended at {_listed(limits, 'or')}.")
+        words.append(f"The question was “{study.question}”")
+    words += _all_pairs(started) if study.design.sampler == "all-pairs" else _adaptive(study)
     if len(blocks) > 1:
         order = f"were ordered by {ORDERS[study.blocks.order]}" if study.blocks.order in ORDERS else "had a fixed order"
         words.append(f"The {len(blocks)} blocks {order}, in {counted(len({b.sitting for b in blocks}), 'sitting')}.")
     return " ".join(words)
 
 
+def _presentation(started: Started) -> list[str]:
+    sound, picture = started.study.sound, started.study.picture
+    sizes = listed(map(str, sorted({len(block.stimuli) for block in started.blocks[1:]})), "or")
+    how = "in pairs" if started.slots == 2 else f"in sets of up to {started.slots}"
+    turn = "one after another" if started.sequential else "side by side"
+    words = [f"Each block compared {sizes} stimuli {how}, {turn}."]
+    if any(file.lower().endswith(SOUND_SUFFIXES) for file in started.source_files):
+        level = "" if sound.level_db_spl is None else f", at {sound.level_db_spl:g} dB({sound.weighting}) SPL"
+        words.append(f"Sounds were {sound.gap_s:g} s apart{', matched in loudness' * sound.match_loudness}{level}.")
+    if picture.background_cd_m2 is not None:
+        words.append(f"The background was {picture.background_cd_m2:g} cd/m².")
+    if picture.duration_s:
+        words.append(f"Pictures were shown for {picture.duration_s:g} s.")
+    return words
+
+
+def _all_pairs(started: Started) -> list[str]:
+    blocks, repetitions = started.blocks[1:], started.study.design.repetitions
+    both = sorted({block.attribute for block in blocks if block.both_orders})
+    orders = " in each order" * bool(both)
+    if both and not all(block.both_orders for block in blocks):
+        orders = f" (in each order for {listed(both, most=len(both))})"
+    return [f"Every pair came {'once' if repetitions == 1 else f'{repetitions} times'}{orders}."]
+
+
+def _adaptive(study: Study) -> list[str]:
+    sampler, adaptive = study.design.sampler, study.adaptive
+    measure = f"share of the best {adaptive.best} found" if adaptive.best else "correlation"
+    limits = [
+        adaptive.responses and counted(adaptive.responses, "response"),
+        adaptive.minutes and f"{adaptive.minutes:g} minutes",
+        adaptive.precision and f"an expected {measure} of {adaptive.precision}",
+    ]
+    stated = listed((limit for limit in limits if limit), "or")
+    return [
+        f"{SAMPLERS.get(sampler, f'The sampler {sampler} chose the stimuli')}.",
+        f"A block ended at {stated}." if stated else "A block ended by the sampler's default rule.",
+    ]
+
+
 def _device(driver: str, facts: Facts) -> str:
     if facts.get("device") == "virtual":
         return "The rig was virtual: no stimulus was presented."
     details = ", ".join(form.format(facts[key]) for key, form in DETAILS.items() if facts.get(key))
-    text = f"{CARRIERS.get(driver, 'Answers came from')} {facts.get('device', driver)}" + f" ({details})" * bool(
-        details
-    )
+    text = f"{CARRIERS.get(driver, 'Answers came from')} {facts.get('device', driver)}"
+    if details:
+        text += f" ({details})"
     if facts.get("uncalibrated"):
         text += ", uncalibrated"
     elif facts.get("profile"):
@@ -158,8 +181,3 @@ def _distinct(sentences: Iterable[str], n_sessions: int) -> list[str]:
         text if n == n_sessions else f"In {counted(n, 'session')}: {text}"
         for text, n in Counter(filter(None, sentences)).items()
     ]
-
-
-def _listed(names: Iterable[str], last: str = "and") -> str:
-    *others, final = names
-    return f"{', '.join(others)} {last} {final}" if others else final

@@ -11,6 +11,7 @@ from ...calibration.booth import TOLERANCE_DB, TOLERANCE_S
 from ...calibration.speaker_profile import BASES, Deviation, SpeakerProfile
 from ...calibration.speakers import Survey
 from ...calibration.sweeps import arrival_frames
+from ...scaling.text import aligned
 from .page import Chart, Flag, Part, Section, Table, write_page
 from .style import BLUE, GREY, ORANGE, new_figure, styled
 
@@ -27,9 +28,7 @@ class Result:
     microphone: str
 
     def text(self) -> str:
-        rows = [COLUMNS, *self._rows()]
-        widths = [max(len(row[column]) for row in rows) for column in range(len(COLUMNS))]
-        table = ["  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True)) for row in rows]
+        table = aligned((COLUMNS, self._rows()))
         return "\n".join(["", *table, "", *self._facts(), *(flag.text for flag in self._flags())])
 
     def write(self, path: Path, title: str) -> None:

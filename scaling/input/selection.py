@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,6 @@ ROLES = [*dict.fromkeys(column for form in FORMS for column in form), "count", "
 ROLES += ["attribute", "excerpt", "group", "practice", "retracted", "replaced", "simulated", "response_time_s"]
 MOST_PARTS = 20_000
 
-Data = Choices | pd.DataFrame | Mapping[str, Any] | np.ndarray | Sequence[Any]
-
 
 @dataclass(frozen=True)
 class Part:
@@ -27,9 +26,13 @@ class Part:
     rows: pd.DataFrame
 
 
-def as_choices(data: Data, columns: Mapping[str, str] | None = None, pool: Sequence[str] = ()) -> Choices:
+Data = Part | pd.DataFrame | Mapping[str, Any] | np.ndarray | Sequence[Any]
+Columns = str | Sequence[str]  # the name of one, or of several
+
+
+def as_part(data: Data, columns: Mapping[str, str] | None = None, pool: Columns = ()) -> Part:
     """The responses that count, which must belong to one scale."""
-    if isinstance(data, Choices):
+    if isinstance(data, Part):
         return data
     parts = split(as_table(data, columns), pool=pool)
     if len(parts) > 1:
@@ -37,12 +40,14 @@ def as_choices(data: Data, columns: Mapping[str, str] | None = None, pool: Seque
             f"The table holds {len(parts)} blocks that differ in {named(parts[0].choices.group)}. "
             f"Use fit_each, select one block, or pass pool={list(parts[0].choices.group)}."
         )
-    return parts[0].choices
+    return parts[0]
 
 
 def as_table(data: Any, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
     """A DataFrame with standard column names. `columns` gives the table's own name for a role."""
-    if isinstance(data, np.ndarray | list | tuple):
+    if isinstance(data, str | PathLike):
+        raise Refusal(f"'{data}' is a path. Read it first, with psyrig.clients.read_responses or pandas.read_csv.")
+    if isinstance(data, np.ndarray | list | tuple) and len(data) and not isinstance(data[0], Mapping):
         cells = np.asarray(data)
         are_pairs = cells.shape[1:] == (2,) and (len(cells) != 2 or cells.dtype.kind not in "iuf")
         return pd.DataFrame(data, columns=["winner", "loser"]) if are_pairs else from_matrix(data)
@@ -53,6 +58,11 @@ def as_table(data: Any, columns: Mapping[str, str] | None = None) -> pd.DataFram
     if len(set(names)) < len(names):
         raise Refusal(f"Two columns are called '{max(names, key=names.count)}'. Rename one.")
     return table if names == table.columns.tolist() else table.set_axis(names, axis="columns")
+
+
+def column_names(columns: Columns) -> list[str]:
+    """In the standard spelling, and each once."""
+    return list(dict.fromkeys(name.strip().lower() for name in ([columns] if isinstance(columns, str) else columns)))
 
 
 def standard_names(names: Sequence[Any], columns: Mapping[str, str]) -> list[str]:
@@ -95,18 +105,14 @@ def select(table: pd.DataFrame, where: Mapping[str, Sequence[str]]) -> pd.DataFr
     return table
 
 
-def split(table: pd.DataFrame, by: Sequence[str] = (), pool: Sequence[str] = ()) -> list[Part]:
+def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Part]:
     """One part for each block and each value of `by`. Blocks are joined only over the columns in `pool`."""
+    by, pool = column_names(by), column_names(pool)
     for column in (*by, *pool):
         require_column(column, list(table.columns))
     table, notes = _counting(table)
-    columns = [*(column for column in _blocks(table, by, pool) if column not in by), *dict.fromkeys(by)]
-    if "group" in table and "group" not in {*columns, *pool} and not _is_export(table) and _varies(table, "group"):
-        notes.append("The values of the column 'group' are pooled; --by group fits each and tests their difference.")
-    if "clean" in table and _is_export(table) and (disturbed := int((~flags(table, "clean")).sum())):
-        notes.append(f"Included: {disturbed} with a disturbed presentation; --where clean=TRUE leaves such out.")
-    if "calibration" in table and (uncalibrated := np.count_nonzero(table["calibration"] == "uncalibrated")):
-        notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
+    columns = [*(column for column in _blocks(table, by, pool) if column not in by), *by]
+    notes += _cautions(table, [*columns, *pool])
     simulated = "simulated" in table and bool(flags(table, "simulated").any())
     choices = replace(parse(table), simulated=simulated, notes=(*table.attrs.get("notes", ()), *notes))
     if not columns:
@@ -119,7 +125,8 @@ def split(table: pd.DataFrame, by: Sequence[str] = (), pool: Sequence[str] = ())
     parts = []
     for rows in np.split(np.argsort(part, kind="stable"), np.cumsum(np.bincount(part))[:-1]):
         own = table.iloc[rows]
-        group = {column: own[column].iloc[:1].tolist()[0] for column in columns}
+        values = {column: own[column].iloc[:1].tolist()[0] for column in columns}
+        group = {column: "" if pd.isna(value) else value for column, value in values.items()}
         parts.append(Part(with_presentation(replace(choices.take(rows), group=group), own), own))
     return parts
 
@@ -136,6 +143,17 @@ def _counting(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     if not len(table):
         raise Refusal(" ".join(["There are no responses to scale yet.", *notes]))
     return table, notes
+
+
+def _cautions(table: pd.DataFrame, named_columns: Sequence[str]) -> list[str]:
+    notes = []
+    if "group" in table and "group" not in named_columns and not _is_export(table) and _varies(table, "group"):
+        notes.append("The values of the column 'group' are pooled; --by group fits each and tests their difference.")
+    if "clean" in table and _is_export(table) and (disturbed := int((~flags(table, "clean")).sum())):
+        notes.append(f"Included: {disturbed} with a disturbed presentation; --where clean=TRUE leaves such out.")
+    if "calibration" in table and (uncalibrated := np.count_nonzero(table["calibration"] == "uncalibrated")):
+        notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
+    return notes
 
 
 def _blocks(table: pd.DataFrame, by: Sequence[str], pool: Sequence[str]) -> list[str]:

@@ -1,14 +1,15 @@
 """What is known about the stimuli: their aspects, and the columns that an export carries for them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..errors import Refusal, named
 from ..likelihood.models import Aspects
 from .forms import loosely
-from .selection import Part
+from .selection import Part, standard_names
 
 
 def check_aspects(aspects: pd.DataFrame, stimuli: Collection[Any]) -> pd.DataFrame:
@@ -24,16 +25,35 @@ def check_aspects(aspects: pd.DataFrame, stimuli: Collection[Any]) -> pd.DataFra
     return aspects.assign(stimulus=spelt)
 
 
-def aspects_for(part: Part, aspects: pd.DataFrame) -> Aspects | None:
+def aspect_table(aspects: Aspects | pd.DataFrame, parts: Sequence[Part]) -> pd.DataFrame:
+    """The same from a table or a mapping, for the stimuli of all these parts."""
+    if not isinstance(aspects, pd.DataFrame):
+        aspects = pd.Series(dict(aspects)).explode().rename_axis("stimulus").reset_index(name="aspect")
+    aspects = aspects.set_axis(standard_names(aspects.columns.tolist(), {}), axis="columns")
+    if not {"stimulus", "aspect"} <= set(aspects.columns):
+        raise Refusal(f"The aspects need the columns stimulus and aspect. They have {named(aspects.columns)}.")
+    return check_aspects(aspects, list({name: None for part in parts for name in part.choices.stimuli}))
+
+
+def required_aspects(part: Part, aspects: pd.DataFrame | None) -> Aspects | None:
+    if (found := aspects_for(part, aspects)) is None and aspects is not None:
+        raise Refusal("No row of the aspects applies to this block. Add some, or select the blocks with --where.")
+    return found
+
+
+def aspects_for(part: Part, aspects: pd.DataFrame | None) -> Aspects | None:
     """A further column that the responses have too, such as excerpt, ties a row to the blocks with that value."""
+    if aspects is None:
+        return None
+    applies = np.ones(len(aspects), bool)
     for column in set(aspects.columns) & set(part.rows.columns) - {"stimulus", "aspect"}:
         values = {str(value).casefold() for value in part.rows[column].unique()}
         allowed = values | {""} if len(values) == 1 else {""}
-        aspects = aspects.loc[aspects[column].astype(object).fillna("").astype(str).str.casefold().isin(allowed)]
-    if not len(aspects):
+        applies &= aspects[column].astype(object).fillna("").astype(str).str.casefold().isin(allowed).to_numpy()
+    if not applies.any():
         return None
     found: dict[Any, list[Any]] = {name: [] for name in part.choices.stimuli}
-    for stimulus, aspect in zip(aspects["stimulus"], aspects["aspect"], strict=True):
+    for stimulus, aspect in aspects.loc[applies, ["stimulus", "aspect"]].itertuples(index=False):
         if stimulus in found and not pd.isna(aspect) and aspect != "":
             found[stimulus].append(aspect)
     return found
@@ -54,7 +74,8 @@ def stimulus_column(table: pd.DataFrame, column: str) -> dict[str, str]:
     return {
         name.strip(): value
         for names, values in pairs
-        for name, value in zip(names.split("|"), values.split("|"), strict=False)
+        if names.count("|") == values.count("|")  # a value that holds one cannot be told from its neighbours
+        for name, value in zip(names.split("|"), values.split("|"), strict=True)
         if value
     }
 

@@ -13,10 +13,11 @@ from ..choices import NOT_SHOWN, Choices, Floats, totals
 from ..errors import Refusal, named
 from ..inference import Bias, Spread, Test, effective_number
 from ..scale import Scale
+from ..text import listed
 from . import summary
 from .hypotheses import Hypothesis, WaldTest, wald_test
 from .linear import dense
-from .models import SIDE_BIAS, THETA, Model
+from .models import SIDE_BIAS, THETA, TITLES, Model
 from .solving import Problem
 
 RATIO_UNIT = "are on a ratio scale and sum to 1"
@@ -107,13 +108,18 @@ class Fit(Scale):
     @cached_property
     def influence(self) -> Floats | None:
         """Participants by parameters; see `Spread`. The divisor makes up for each one's own pull on the fit."""
-        choices, outcomes = self.choices, self.problem.outcomes
-        if choices.participant is None or len(choices.participants) < 2:
+        if len(self.choices.participants) < 2:
             return None
-        shape = len(choices.participants), len(outcomes.cell)
-        counts = csr_array((choices.count, (choices.participant, outcomes.of_response)), shape=shape)
-        scores, share = dense(counts @ self.solution.scores), (self.judgments_each / choices.count.sum())[:, None]
+        scores = dense(self.counts_each @ self.solution.scores)
+        share = (self.judgments_each / self.choices.count.sum())[:, None]
         return (scores - share * scores.sum(axis=0)) @ self.covariance / np.sqrt(1 - share)
+
+    @cached_property
+    def counts_each(self) -> Any:
+        """Participants by outcomes, sparse."""
+        choices, outcomes = self.choices, self.problem.outcomes
+        shape = len(choices.participants), len(outcomes.cell)
+        return csr_array((choices.count, (choices.participant, outcomes.of_response)), shape=shape)
 
     @cached_property
     def judgments_each(self) -> Floats:
@@ -200,6 +206,7 @@ class Fit(Scale):
 
     def test_against(self, simpler: "Fit") -> Test:
         """The likelihood ratio against a model that is a special case of this one."""
+        simpler = require_full(simpler, "A likelihood ratio")
         df, gain = self.problem.rank - simpler.problem.rank, self.loglik_kernel - simpler.loglik_kernel
         if self.stimuli != simpler.stimuli or not np.array_equal(self.choices.wins(), simpler.choices.wins()):
             raise Refusal("The two fits are of different responses. Fit both models to the same table.")
@@ -232,11 +239,17 @@ class Fit(Scale):
         return wald_test(self, hypotheses)
 
     @property
-    def warnings(self) -> list[str]:
-        return super().warnings + summary.cautions(self)
+    def remarks(self) -> list[str]:
+        return self.notes + summary.cautions(self)
 
     def _fields(self) -> dict[str, Any]:
         return summary.fields(self)
 
     def _paragraphs(self) -> list[list[str]]:
         return summary.paragraphs(self)
+
+
+def require_full(scale: Scale, what: str) -> Fit:
+    if not isinstance(scale, Fit):
+        raise Refusal(f"{what} needs a full fit of {listed(TITLES, 'or')}. Name one of these models.")
+    return scale

@@ -19,6 +19,7 @@ TITLES = {
 MOST_STIMULI = 3000  # beyond this, a covariance matrix takes minutes
 MOST_ASPECTS = 150
 MOST_PAIR_EFFECTS = 500
+ORDER_EFFECTS = [False, True, "per-pair"]  # each includes those before it
 THETA, SIDE_BIAS = "theta", "side_bias"
 
 Aspects = Mapping[Any, Collection[Any]]
@@ -47,10 +48,9 @@ class Model:
 
     def includes(self, other: "Model") -> bool:
         """Whether `other` is a special case of this model."""
-        orders = [False, True, "per-pair"]
         return (
             (self.name == "thurstone") == (other.name == "thurstone")
-            and orders.index(other.order_effect) <= orders.index(self.order_effect)
+            and ORDER_EFFECTS.index(other.order_effect) <= ORDER_EFFECTS.index(self.order_effect)
             and other.side_bias <= self.side_bias
             and other._shared() <= self._shared()
         )
@@ -62,6 +62,8 @@ class Model:
     def check(self, choices: Choices) -> None:
         if self.name not in TITLES:
             raise Refusal(f"There is no model '{self.name}'. There are {named([*TITLES, 'jnd', 'acm-jnd'])}.")
+        if self.order_effect not in ORDER_EFFECTS:
+            raise Refusal(f"order_effect is {self.order_effect!r}. Give True, False or 'per-pair'.")
         if (self.name == "eba") != (self.aspects is not None):
             raise Refusal("Aspects (--aspects) and the model 'eba' go together. Give both, or neither.")
         if self.name != "plackett-luce" and not choices.are_pairs:
@@ -92,8 +94,10 @@ class Model:
 
     def biases(self, outcomes: Outcomes, stimuli: list[Any]) -> dict[Any, Floats]:
         """For each bias, the power to which it multiplies each outcome's strength."""
-        powers = _per_pair(outcomes, stimuli) if self.order_effect == "per-pair" else {}
-        if self.order_effect is True:
+        powers = {}
+        if self.order_effect == "per-pair":
+            powers = _per_pair(outcomes, stimuli)
+        elif self.order_effect:
             powers[THETA] = outcomes.lateness
         if self.side_bias:
             powers[SIDE_BIAS] = outcomes.on_right
@@ -105,7 +109,10 @@ def aspect_matrix(aspects: Aspects, stimuli: list[Any]) -> tuple[list[str], Bool
     if unknown := [name for name in aspects if name not in stimuli]:
         raise Refusal(f"The aspects name {named(unknown)}, but the stimuli are {named(stimuli)}. Spell them alike.")
     owners = _owners(aspects)
-    owners = {f"{name} alone": {name} for name in stimuli if {name} not in owners.values()} | owners
+    unique = {f"{name} alone": {name} for name in stimuli if {name} not in owners.values()}
+    if taken := unique.keys() & owners.keys():
+        raise Refusal(f"psyrig needs the name {named(taken)} for a stimulus's own aspect. Rename that aspect.")
+    owners = unique | owners
     if len(owners) > MOST_ASPECTS:
         raise Refusal(f"There are {len(owners)} aspects, with each stimulus's own; the limit is {MOST_ASPECTS}.")
     return list(owners), np.array([[name in own for own in owners.values()] for name in stimuli])
@@ -113,8 +120,8 @@ def aspect_matrix(aspects: Aspects, stimuli: list[Any]) -> tuple[list[str], Bool
 
 def _owners(aspects: Aspects) -> dict[str, set[Any]]:
     owners: dict[str, set[Any]] = {}
-    for stimulus, listed in aspects.items():
-        for aspect in [listed] if isinstance(listed, str) else listed:
+    for stimulus, own in aspects.items():
+        for aspect in [own] if isinstance(own, str) else own:
             owners.setdefault(str(aspect), set()).add(stimulus)
     return owners
 

@@ -2,16 +2,16 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from ..choices import Floats
 from ..errors import Refusal
 from ..text import aligned
 from . import eba
-from .fit import Fit
+from .fit import Fit, require_full
 from .solving import LARGEST_LOG_BIAS
 
 MOST_RESAMPLES = 100_000
@@ -31,9 +31,9 @@ class Bootstrap:
         samples = self.samples
         return pd.DataFrame({"se": samples.std(), "low": samples.quantile(0.025), "high": samples.quantile(0.975)})
 
-    def to_dict(self) -> dict[str, object]:
+    def to_dict(self) -> dict[str, Any]:
         figures = {"names": list(self.samples.columns), **self.table.to_dict("list")}
-        return {"over": self.over, "converged": len(self.samples), "unconverged": self.unconverged, **figures}  # pyright: ignore[reportReturnType]
+        return {"over": self.over, "converged": len(self.samples), "unconverged": self.unconverged, **figures}
 
     def __repr__(self) -> str:
         rows = [[str(name), *(f"{value:.4f}" for value in row)] for name, *row in self.table.itertuples()]
@@ -44,6 +44,7 @@ class Bootstrap:
 
 def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
     """Refit the model to resampled responses, each time from the fit's own maximum."""
+    fit = require_full(fit, "A bootstrap")
     if not 2 <= resamples <= MOST_RESAMPLES:
         raise Refusal(f"A bootstrap takes 2 to {MOST_RESAMPLES:,} resamples.")
     problem, random = fit.problem, np.random.default_rng(seed)
@@ -75,8 +76,7 @@ def _resample(fit: Fit, n: int, random: np.random.Generator) -> Floats:
     """Resamples by outcomes."""
     choices, outcomes, people = fit.choices, fit.problem.outcomes, len(fit.choices.participants)
     if people > 1:
-        own = csr_array((choices.count, (choices.participant, outcomes.of_response)), (people, len(outcomes.cell)))
-        return np.ascontiguousarray(random.multinomial(people, np.full(people, 1 / people), n) @ own)
+        return np.ascontiguousarray(random.multinomial(people, np.full(people, 1 / people), n) @ fit.counts_each)
     place = np.arange(len(outcomes.cell)) - outcomes.starts[outcomes.cell]
     shares = np.zeros((outcomes.n_cells, choices.shown.shape[1]))
     shares[outcomes.cell, place] = outcomes.count / outcomes.asked

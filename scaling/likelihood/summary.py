@@ -1,5 +1,6 @@
 """A fit in words, in tables, and as plain values."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -8,8 +9,8 @@ import numpy as np
 from ..btl import PRIOR_SD
 from ..consistency import circular_triads, kendall_u, transitivity
 from ..errors import named
-from ..inference import Bias
-from ..text import Grid, aligned, p_is, p_value, tests_grid
+from ..inference import Bias, Test
+from ..text import Grid, aligned, p_is, p_value
 from .models import SIDE_BIAS, THETA
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ TESTS = {
 }
 BIASES = {THETA: "Order effect θ (above 1: second)", SIDE_BIAS: "Side bias (above 1: right)"}
 PENALISED = f"The fit is penalised by a normal prior (sd {PRIOR_SD:g}) on each log value and bias."
+INDEPENDENT = "These tests take all judgments as independent."
 ALPHA = 0.05
 FEWEST_PER_OUTCOME = 2.5
 CLOSE_G2 = 6.0
@@ -79,11 +81,10 @@ def fields(fit: "Fit") -> dict[str, Any]:
     found |= {key: asdict(test) for key, test in fit.tests.items()}
     for key, figures in (("transitivity", transitivity(fit.choices)), ("kendall_u", kendall_u(fit.choices))):
         found[key] = figures and asdict(figures)
-    triads = circular_triads(fit.choices)
-    totals = (
-        None if triads is None else dict(zip(["circular", "n_triples"], map(round, triads.sum(axis=0)), strict=True))
-    )
-    return found | {"circular_triads": totals}
+    found["circular_triads"] = None
+    if (triads := circular_triads(fit.choices)) is not None:
+        found["circular_triads"] = {"circular": round(triads[:, 0].sum()), "n_triples": round(triads[:, 1].sum())}
+    return found
 
 
 def bias_fields(name: str, bias: Bias) -> dict[str, Any]:
@@ -117,12 +118,16 @@ def aspect_grid(fit: "Fit") -> Grid:
     return ["Aspect", "Stimuli", "Value"], rows
 
 
+def tests_grid(tests: Mapping[str, Test]) -> Grid:
+    return ["Test", "G²", "df", "p"], [[name, f"{t.G2:.2f}", str(t.df), p_value(t.p)] for name, t in tests.items()]
+
+
 def test_grid(fit: "Fit") -> Grid:
-    return tests_grid([("Lack of fit", fit.goodness), *((TESTS[key], test) for key, test in fit.tests.items())])
+    return tests_grid({"Lack of fit": fit.goodness} | {TESTS[key]: test for key, test in fit.tests.items()})
 
 
 def test_caption(fit: "Fit") -> str:
-    return f"These tests take all judgments as independent. Pearson X² = {fit.pearson_x2:.2f}, AIC = {fit.aic:.2f}."
+    return f"{INDEPENDENT} Pearson X² = {fit.pearson_x2:.2f}, AIC = {fit.aic:.2f}."
 
 
 def consistency(fit: "Fit") -> list[str]:

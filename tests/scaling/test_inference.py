@@ -6,7 +6,7 @@ import pytest
 
 from psyrig import scaling
 from psyrig.scaling import consistency
-from psyrig.scaling.input.selection import as_choices
+from psyrig.scaling.input.selection import as_part
 from support.analysis import counts, judged_pairs
 
 VALUES = {"A": 1.0, "B": 2.0, "C": 3.0, "low-D": 4.0}
@@ -71,12 +71,12 @@ def test_resamples_without_an_estimate_are_counted_aloud():
 @pytest.mark.parametrize(("across", "violations"), [(9, (0, 0, 0)), (7, (0, 0, 1)), (5, (0, 1, 1)), (4, (1, 1, 1))])
 def test_stochastic_transitivity(across, violations):
     table = counts(f"A>B:6 B>A:4 B>C:8 C>B:2 A>C:{across} C>A:{10 - across}")
-    assert consistency.transitivity(as_choices(table)) == consistency.Transitivity(*violations, n_triples=1)
+    assert consistency.transitivity(as_part(table).choices) == consistency.Transitivity(*violations, n_triples=1)
 
 
 def test_circular_triads_and_agreement():
     rows = [(who, *pair) for who in range(3) for pair in ("AB", "BC", "CA" if who == 0 else "AC")]
-    choices = as_choices(pd.DataFrame(rows, columns=["participant", "winner", "loser"]))
+    choices = as_part(pd.DataFrame(rows, columns=["participant", "winner", "loser"])).choices
     assert consistency.circular_triads(choices).tolist() == [[1, 1], [0, 1], [0, 1]]
     assert consistency.kendall_u(choices).u == pytest.approx(2 * 7 / 9 - 1)
 
@@ -103,3 +103,23 @@ def test_blocks_get_their_own_scales_and_a_bias_over_all_of_them():
     assert overall.interval[0] < 1.5 < overall.interval[1]
     assert scaling.fit(table, pool=["attribute"]).values == pytest.approx(0.25, abs=0.08)
     assert scaling.fit_each(table, by="attribute").group_tests[0].group_test.p < 1e-10
+
+
+def test_a_number_that_names_a_group_is_not_taken_for_a_position():
+    table = pd.concat(
+        counts(text).assign(listener=n) for n, text in enumerate(["A>B:3 B>A:1", "A>B:1 B>A:3", "A>B:1"], 1)
+    )
+    fits = scaling.fit_each(table, by="Listener")
+    assert [fits[number].group for number in (1, 2)] == [{"listener": 1}, {"listener": 2}]
+    with pytest.raises(scaling.Refusal, match="No fit for listener = 3: 'A' never loses"):
+        fits[3]
+    with pytest.raises(KeyError, match="no group"):
+        fits[0]
+
+
+def test_a_group_without_a_value_has_an_empty_name():
+    table = pd.concat([counts("A>B:3 B>A:1").assign(room="one"), counts("A>B:1 B>A:3")])
+    assert [fit["group"] for fit in scaling.fit_each(table, by="room").to_dict()["fits"]] == [
+        {"room": "one"},
+        {"room": ""},
+    ]

@@ -175,3 +175,19 @@ def test_residuals_add_up_to_pearsons_statistic():
     fit = scaling.fit(judged_pairs(VALUES, 5, 4), order_effect=True)
     assert (fit.residuals["residual"] ** 2).sum() / 2 == pytest.approx(fit.pearson_x2)
     assert set(fit.residuals["shown"]) == {f"{a}|{b}" for a, b in permutations(VALUES, 2)}
+
+
+@pytest.mark.parametrize("yes", [1, np.True_])
+def test_any_true_value_fits_the_order_effect_that_the_title_names(yes):
+    table = judged_pairs(VALUES, repetitions=9, theta=2)
+    assert scaling.fit(table, order_effect=yes).theta.value == scaling.fit(table, order_effect=True).theta.value
+
+
+@pytest.mark.parametrize("function", [scaling.fit, scaling.estimate])
+def test_options_and_tables_as_a_script_has_them(function):
+    table = eba_table(TREE, {"A": 1, "B": 2, "C": 3, "D": 1, "E": 4, "x": 3, "y": 6}, 100)
+    records = table.assign(excerpt=table.index % 2).to_dict("records")
+    aspects = pd.DataFrame({"Stimulus": list("ABCD"), "Aspect": list("xxyy")})
+    assert function(records, aspects=aspects, pool="Excerpt").values == pytest.approx(
+        function(table, aspects=TREE).values
+    )

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from psyrig import scaling
 from psyrig.scaling.fitting import fit_what_is_possible
-from psyrig.scaling.input.selection import as_choices
+from psyrig.scaling.input.selection import as_part
 from support.analysis import counts, judged_pairs
 
 VALUES = {"A": 1.0, "B": 2.0, "C": 3.0, "D": 4.0}
@@ -52,6 +52,10 @@ def test_a_penalised_fit_is_finite_and_says_what_it_is(options):
         (PAIRS, {"aspects": {name: ["all"] for name in VALUES}}, "not identifiable: .*'all'"),
         (PAIRS, {"aspects": {"A": ["x", "y"], "B": ["x", "y"]}}, "not identifiable: .*'x' and 'y'"),
         (PAIRS, {"aspects": {"A": ["x"], "Z": ["x"]}}, "name 'Z'"),
+        (PAIRS, {"aspects": {"A": ["C alone"], "B": ["C alone"]}}, "needs the name 'C alone'"),
+        (PAIRS, {"aspects": pd.DataFrame({"name": ["A"]})}, "need the columns stimulus and aspect"),
+        (PAIRS, {"order_effect": "per_pair"}, "Give True, False or 'per-pair'"),
+        ("table.csv", {}, "is a path. Read it first"),
         (PAIRS, {"model": "eba"}, "go together"),
         (PAIRS, {"model": "elo"}, "no model 'elo'"),
         (PAIRS, {"model": "jnd", "order_effect": True}, "takes no biases"),
@@ -69,6 +73,22 @@ def test_a_model_that_the_responses_cannot_support(table, options, message):
         scaling.fit(table, **options)
 
 
+def test_a_bare_estimate_is_neither_resampled_nor_tested():
+    for ask in (scaling.bootstrap, scaling.fit(PAIRS).test_against):
+        with pytest.raises(scaling.Refusal, match="needs a full fit"):
+            ask(scaling.estimate(PAIRS))
+
+
+def test_a_report_keeps_the_aspects_where_the_order_effect_has_to_give():
+    # Each pair comes in one order, and the stimuli fall into layers that are always first or always second.
+    wins = {"AC": 95, "AD": 5, "BC": 50, "BD": 50, "AE": 50, "BE": 50}
+    rows = [(*pair, chosen, n) for pair, won in wins.items() for chosen, n in zip(pair, (won, 100 - won), strict=True)]
+    choices = as_part(pd.DataFrame(rows, columns=["first", "second", "chosen", "count"])).choices
+    fit = fit_what_is_possible(choices, {"A": ["x"], "C": ["x"]})
+    assert fit.key == "eba" and any("The model leaves it out" in note for note in fit.warnings)
+    assert "aspects are not used" in repr(fit_what_is_possible(as_part(PAIRS).choices, {"A": ["x"], "B": ["x"]}))
+
+
 def test_too_many_stimuli_for_a_full_fit_still_get_estimates():
     ring = np.arange(3001)
     table = {"winner": ring, "loser": np.roll(ring, 1)}
@@ -83,7 +103,7 @@ def test_any_connected_responses_get_a_finite_scale_in_a_report(responses):
     rows = [(who, a, b, b if second else a, "left" if left else "right") for who, (a, b, *_), second, left in responses]
     table = pd.DataFrame(rows, columns=PAIRS.columns)
     try:
-        fit = fit_what_is_possible(as_choices(table))
+        fit = fit_what_is_possible(as_part(table).choices)
     except scaling.Refusal as refusal:
         assert "never compared" in str(refusal)
     else:

@@ -155,3 +155,9 @@ def test_figures_are_made_for_few_and_many_stimuli(n_stimuli, responses):
     assert painting.results["figures"] == ["scale", "matrix", "times"]
     assert responses < 1000 or painting.results["precision"] > 0.9
     assert all(len(figure) < 300_000 for figure in painting.figures.values())
+
+
+def test_a_finished_session_whose_last_response_is_undone_is_open_again():
+    (story := Story()).answer(0)
+    story.tell(events.Finished(), events.Retracted(by="desk", question=1))
+    assert story.view()["phase"] == "stopped" and story.view()["progress"]["done"] == 0

@@ -124,6 +124,17 @@ def test_stimulus_columns_choose_the_figures_of_the_2020_paper(tmp_path, columns
     assert all(caption in page for caption in ["Bayesian JND scale", *captions])
 
 
+def test_each_figure_stands_under_its_own_block_and_names_its_stimuli(tmp_path):
+    blocks = [
+        judged_pairs({f"{name}{i}": 1 for i in range(n)}, repetitions=2).assign(attribute=name)
+        for name, n in (("near", 5), ("far", 25))
+    ]
+    table = pd.concat(blocks).assign(shown=lambda table: table["first"] + "|" + table["second"])
+    _, page = report_of(table.assign(shown_size=table["shown"].str.replace("[a-z]", "", regex=True)), tmp_path)
+    near, far = page.partition("G² tests")[0].split("attribute = far", 1)
+    assert "attribute = near: The scale against size" in near and "far24" in far
+
+
 def test_a_participant_who_keeps_to_one_place_is_flagged(tmp_path):
     rows = [
         (who, "|".join(shown), shown[place], place + 1)

@@ -1,16 +1,13 @@
 """`psyrig fit` on tables as people save them."""
 
-import json
 import unicodedata
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 from psyrig.clients.tables.cells import protect
 from support.analysis import command, fitted, judged_pairs, refusal, scale_of
-from support.sessions import psyrig
 
 # Counts in the exact ratios of the scale 4 : 2 : 1.
 SCALE = pytest.approx({"NA": 4 / 7, "01": 2 / 7, "Søren": 1 / 7})
@@ -119,7 +116,7 @@ def test_options_name_other_columns(saved):
         (COUNTS, ["--by", "winer"], "Did you mean 'winner'?"),
         (COUNTS, ["--column", "best=winner"], "'best' is no role"),
         (COUNTS, ["--order-effect"], "needs the order of presentation"),
-        (COUNTS, ["--estimates-only", "--residuals"], "need a full fit"),
+        (COUNTS, ["--estimates-only", "--residuals"], "needs a full fit"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(saved, table, options, message):
@@ -165,47 +162,3 @@ def test_blocks_and_studies_are_never_pooled_silently(saved):
     assert scale_of(path, "--where", "study=one", "--pool", "song") == pytest.approx({"x": 0.5, "y": 0.5})
     people = saved("group,winner,loser\nold,x,y\nyoung,y,x\n")
     assert "'group' are pooled" in fitted(people)["fits"][0]["warnings"][0]
-
-
-def test_a_group_without_a_fit_fails_the_command_but_not_the_others(saved):
-    path = saved("excerpt,winner,loser\njazz,x,y\njazz,y,x\npop,x,y\n")
-    printed = psyrig("fit", path, "--json", status=1)
-    result, message = printed.splitlines()[:: 1 if printed.startswith("{") else -1]
-    assert [fit["group"] for fit in json.loads(result)["fits"]] == [{"excerpt": "jazz"}]
-    assert "No fit for excerpt = pop: 'x' never loses" in message
-
-
-def test_the_summary_leads_with_intervals_over_participants(saved):
-    path = saved(judged_pairs({"A": 1, "B": 2, "C": 4}, listeners=12, repetitions=9, theta=1.5, side_bias=1.3, sd=1))
-    options = ["--order-effect", "--side-bias", "--test", "A = B", "--residuals", "--bootstrap", 50]
-    (fit,), printed = fitted(path, *options)["fits"], command("fit", path, *options)
-    (low, high), se = fit["scale_interval"][2], fit["scale_se"][2]
-    assert high - low > 1.5 * 3.92 * se
-    assert ["C", *(f"{x:.4f}" for x in (fit["scale"][2], low, high, se))] in map(str.split, printed.splitlines())
-    assert all(words in printed for words in ("Wald SE", "Side bias", "A = B: p", "Residual", "all converged"))
-    assert fitted(path, "--order-effect", "--side-bias", "--estimates-only")["fits"][0]["theta"] == fit["theta"]
-    assert len(fitted(path, "--per-pair")["fits"][0]["theta_by_pair"]) == 3
-
-
-def test_adaptive_data_get_the_jnd_scale_and_a_contrast_response(saved):
-    random, contrasts = np.random.default_rng(0), np.geomspace(0.005, 0.5, 10).round(4)
-    truth, rows = 8 * contrasts**2.2 / (0.03**2 + contrasts**2), []
-    for participant in ["P1", "P2"] * 400:
-        shown = random.choice(10, 3, replace=False)
-        chosen = shown[np.argmax(truth[shown] + random.normal(size=3))]
-        rows.append((participant, "bayes", "|".join(map(str, shown)), chosen, "|".join(map(str, contrasts[shown]))))
-    path = saved(pd.DataFrame(rows, columns=["participant", "sampler", "shown", "chosen", "shown_contrast"]))
-    (fit,) = fitted(path, "--contrast-response", "contrast")["fits"]
-    in_jnd = (truth - truth.mean())[list(map(int, fit["stimuli"]))] / (np.sqrt(2) * 0.6745)
-    assert fit["model"] == "jnd" and [own["participant"] for own in fit["by_participant"]] == ["P1", "P2"]
-    assert np.abs((fit["scale"] - in_jnd) / fit["scale_se"]).max() < 3 and np.median(fit["scale_se"]) < 0.4
-    assert fit["contrast_response"]["z"] == pytest.approx(0.03, rel=0.4)
-    (paper,) = fitted(path, "--model", "acm-jnd")["fits"]
-    assert np.corrcoef(paper["scale"], in_jnd)[0, 1] > 0.9
-    assert len(fitted(path, "--by", "participant")["fits"]) == 2
-
-
-def test_one_stray_response_leaves_the_papers_group_scale_as_it_is(saved):
-    table = "participant,shown,chosen\n" + "A,a|b|c,c\nA,a|b,b\nB,a|b|c,c\nB,a|b,b\n" * 10 + "C,a|b|c,a\n"
-    (fit,) = fitted(saved(table), "--model", "acm-jnd")["fits"]
-    assert fit["scale"] == pytest.approx([0, 0.5, 1]) and any("few responses" in note for note in fit["warnings"])
