@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from ..protocol.events import Asked, Opened, Started
 from ..protocol.messages import Item, Prepare, Stage
 from ..study.audio import Sound
-from ..study.text import fill
+from ..study.text import PLACEHOLDER, fill
 
 
 class Presentations:
@@ -17,8 +17,11 @@ class Presentations:
         self.gap_s = self.study.sound.gap_s if self.are_sounds else self.study.picture.gap_s
 
     def stage(self) -> Stage:
-        texts = [text for text in self.text.model_dump().values() if isinstance(text, str)]
-        texts += [*self.text.labels, *dict.fromkeys(block.question for block in self.started.blocks), "0123456789"]
+        texts = [*self.text.strings().values(), *self.text.labels, "0123456789"]
+        used = {"question", *PLACEHOLDER.findall(" ".join(texts))}
+        for number in range(len(self.started.blocks)):
+            texts += [str(value) for name, value in self._placeholders(number).items() if name in used]
+        texts = list(dict.fromkeys(texts))
         return Stage(sources=self.sources, picture=self.study.picture, texts=texts, slots=self.started.slots)
 
     def question(self, asked: Asked, upcoming: list[int], replays: int, playing: Container[int] | None) -> Prepare:
@@ -51,12 +54,10 @@ class Presentations:
 
     def message(self, screen: str, before: Asked, playing: Container[int] | None = None) -> Prepare:
         """A screen that waits for a press. Meanwhile the drivers load the block that follows."""
-        blocks, block = self.started.blocks, self.started.blocks[before.block]
-        stimuli = [self.started.stimuli[index] for index in block.stimuli]
-        values = {"question": block.question, "block": before.block, "blocks": len(blocks) - 1, "group": block.group}
+        stimuli = [self.started.stimuli[index] for index in self.started.blocks[before.block].stimuli]
         presentation = Prepare(
             cue=0,
-            text=fill(getattr(self.text, screen), **values),
+            text=fill(getattr(self.text, screen), **self._placeholders(before.block)),
             footer=self.text.proceed,
             expects="any",
             upcoming=list(dict.fromkeys(before.sources + [view for each in stimuli for view in each.views])),
@@ -80,6 +81,17 @@ class Presentations:
     def notice(self, screen: str) -> Prepare:
         """A screen that takes no answer."""
         return Prepare(cue=0, text=getattr(self.text, screen))
+
+    def _placeholders(self, number: int) -> dict[str, object]:
+        blocks, block = self.started.blocks, self.started.blocks[number]
+        words = {attribute.name: attribute.on_screen for attribute in self.study.blocks.attributes}
+        return {
+            "question": block.question,
+            "attribute": words.get(block.attribute, ""),
+            "group": block.group,
+            "block": number,
+            "blocks": len(blocks) - 1,
+        }
 
     def _items(
         self, sources: Sequence[int], positions: Sequence[int], labels: Sequence[str], playing: Container[int]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice, product
 
 from ..protocol.events import Block
+from ..study.errors import UserError
 from ..study.stimuli import Stimulus
 from ..study.study import Attribute, Study
 from ..study.text import fill
@@ -13,6 +14,7 @@ from . import squares
 
 Order = list[tuple[Attribute | None, int]]  # the attribute and the group of each block
 
+MOST_GROUPS = 500  # a square has the square of this many cells
 ORDERS: dict[str, Callable[[int], squares.Square]] = {
     "listed": lambda n: [list(range(n))],
     "latin": squares.latin,
@@ -64,6 +66,8 @@ def _members(stimuli: list[Stimulus]) -> dict[str, list[int]]:
     members: dict[str, list[int]] = {}
     for index, stimulus in enumerate(stimuli):
         members.setdefault(stimulus.group, []).append(index)
+    if len(members) > MOST_GROUPS:
+        raise UserError(f"the stimuli fall into {len(members):,} groups; the limit is {MOST_GROUPS}. Split the study.")
     return members
 
 
@@ -139,4 +143,4 @@ def _order(study: Study, n_groups: int, slot: int) -> tuple[int, Order]:
 def question_for(study: Study, attribute: Attribute | None, group: str) -> str:
     if attribute is None:
         return fill(study.question, group=group)
-    return fill(attribute.question or study.question, attribute=attribute.word or attribute.name, group=group)
+    return fill(attribute.question or study.question, attribute=attribute.on_screen, group=group)

@@ -1,14 +1,18 @@
 """Squares whose rows are the orders in which participants meet n conditions."""
 
+from functools import cache
+
 from ..study.errors import UserError
 
 Square = list[list[int]]
 
 
+@cache
 def latin(n: int) -> Square:
     return [[(row + column) % n for column in range(n)] for row in range(n)]
 
 
+@cache
 def williams(n: int) -> Square:
     """Each condition follows each other equally often (Williams 1949). An odd n takes 2n rows."""
     first = [(column + 1) // 2 if column % 2 else -(column // 2) for column in range(n)]
@@ -16,6 +20,7 @@ def williams(n: int) -> Square:
     return rows + [row[::-1] for row in rows] if n % 2 and n > 1 else rows
 
 
+@cache
 def graeco_latin(n: int) -> tuple[Square, Square]:
     """Two orthogonal Latin squares, r + c and r + αc, in a ring where α and α - 1 can be divided by.
 

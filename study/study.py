@@ -38,6 +38,10 @@ class Attribute(Model):
     both_orders: bool | None = None
     last: bool = False  # stays out of the square and comes after the others
 
+    @property
+    def on_screen(self) -> str:
+        return self.word or self.name
+
 
 class Blocks(Model):
     by: str = ""  # a stimulus column; stimuli are compared only within each of its values

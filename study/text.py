@@ -7,6 +7,13 @@ from pydantic import Field
 
 from .model import Model
 
+# The messages that stand before a block's questions, and what each text may hold in braces.
+MESSAGES = ("instructions", "practice", "practice_over", "block", "familiarise", "rest", "resume")
+IN_QUESTIONS = ("attribute", "group")
+IN_MESSAGES = ("question", *IN_QUESTIONS, "block", "blocks")
+PLACEHOLDERS = {**dict.fromkeys(MESSAGES, IN_MESSAGES), "button_test": ("button", "buttons")}
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
 
 class Text(Model):
     instructions: str = "You will be asked to compare.\n\n{question}\n\nThere are no wrong answers."
@@ -25,7 +32,10 @@ class Text(Model):
     play: str = "Play"
     replay: str = "Play again"
 
+    def strings(self) -> dict[str, str]:
+        return self.model_dump(exclude={"labels"})
+
 
 def fill(template: str, **values: object) -> str:
     """Replace each known `{name}`. Other braces are the user's text, and stay."""
-    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), template)
+    return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)

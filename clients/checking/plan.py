@@ -101,7 +101,7 @@ class Plan:
         if len(self.sources) == len(self.entries):
             for note in rules.remarks(self.entries, self.sources):
                 findings.note(note)
-        with findings.catching(f"{self.study_path}: blocks.order"):
+        with findings.catching(f"{self.study_path}: blocks"):
             if self.stimuli:
                 blocks_for(study, self.stimuli, slot=0)
         if study.adaptive.start_from:

@@ -1,6 +1,5 @@
 """What must hold between the parts of a study and a rig. Each function yields its findings."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -12,52 +11,76 @@ from ...study.files import suggestion
 from ...study.rig import Rig
 from ...study.stimuli import Entry, Source, Stimulus
 from ...study.study import Study
+from ...study.text import IN_QUESTIONS, PLACEHOLDER, PLACEHOLDERS
 
 MOST_FAMILIARISED = 12
-PLACEHOLDERS = ["question", "group", "block", "blocks", "button", "buttons"]
 
 
 def of_study(study: Study, entries: list[Entry], stimuli: list[Stimulus], slots: int) -> Iterator[str]:
-    design, attributes = study.design, study.blocks.attributes
     sounds = [entry for entry in entries if entry.is_sound]
-    sequential = bool(sounds) or study.picture.sequential
     sizes = Counter(stimulus.group for stimulus in stimuli)
-    if not study.question and not (attributes and all(attribute.question for attribute in attributes)):
-        yield 'there is no question. At the top, add a line like question = "Which one is brighter?".'
-    if "{attribute}" in study.question and not attributes:
-        yield "the question holds {attribute}, but there is no [[blocks.attributes]] table. Add one for each."
-    questions = [study.question, *(attribute.question for attribute in attributes)]
-    messages = [text for text in study.text.model_dump().values() if isinstance(text, str)]
-    for texts, known in [(questions, ["attribute", "group"]), (messages, PLACEHOLDERS)]:
-        for word in re.findall(r"\{(\w+)\}", " ".join(texts)):
-            if word not in known and (close := get_close_matches(word.lower(), known, n=1, cutoff=0.75)):
-                yield f"{{{word}}} would stand on the screen as it is. Did you mean {{{close[0]}}}?"
-    for name, times in Counter(attribute.name for attribute in attributes).items():
-        if times > 1:
-            yield f"blocks.attributes: '{name}' is listed {times} times. Give each its own name."
-    if len({question_for(study, attribute, "") for attribute in attributes}) < len(attributes):
-        yield "several attributes would get the same question. Put {attribute} into it, or give each its own."
+    yield from _of_questions(study)
+    yield from _of_placeholders(study)
     if sounds and (other := next((entry for entry in entries if not entry.is_sound), None)):
         yield f"'{sounds[0].file}' is a sound (WAV or FLAC) and '{other.file or other.name}' is not. Keep one kind."
     for group, size in sizes.items():
         if size < 2:
             yield f"there is only one stimulus{f' for {group!r}' if group else ''}. A comparison needs two."
+    if entries and not sounds:
+        yield from _of_pictures(study)
+    yield from _of_design(study, list(sizes.values()), bool(sounds) or study.picture.sequential, slots)
+
+
+def _of_questions(study: Study) -> Iterator[str]:
+    attributes = study.blocks.attributes
+    if not study.question and not (attributes and all(attribute.question for attribute in attributes)):
+        yield 'there is no question. At the top, add a line like question = "Which one is brighter?".'
+    for name, times in Counter(attribute.name for attribute in attributes).items():
+        if times > 1:
+            yield f"blocks.attributes: '{name}' is listed {times} times. Give each its own name."
+    if len({question_for(study, attribute, "") for attribute in attributes}) < len(attributes):
+        yield "several attributes would get the same question. Put {attribute} into it, or give each its own."
+
+
+def _of_placeholders(study: Study) -> Iterator[str]:
+    """A participant must not read a placeholder, nor a gap where one stood."""
+    questions = [study.question, *(attribute.question for attribute in study.blocks.attributes)]
+    texts = [("the question", question, IN_QUESTIONS) for question in questions]
+    texts += [(f"text.{key}", text, PLACEHOLDERS.get(key, ())) for key, text in study.text.strings().items()]
+    known_anywhere = {word for known in PLACEHOLDERS.values() for word in known}
+    for place, text, known in texts:
+        for word in PLACEHOLDER.findall(text):
+            if word not in known and (close := get_close_matches(word.lower(), known, n=1, cutoff=0.75)):
+                yield f"{place}: {{{word}}} would stand on the screen as it is. Did you mean {{{close[0]}}}?"
+            elif word not in known and word in known_anywhere:
+                yield f"{place}: {{{word}}} is not filled in there, and would stand on the screen. Write it out."
+            elif word == "attribute" and not study.blocks.attributes:
+                yield f"{place} holds {{attribute}}, but there is no [[blocks.attributes]] table. Add one for each."
+            elif word == "group" and not study.blocks.by:
+                yield f"{place} holds {{group}}, but there is no blocks.by. Name the column that makes the groups."
+
+
+def _of_pictures(study: Study) -> Iterator[str]:
+    if study.design.familiarise:
+        yield "design.familiarise plays sounds, and this study has none. Remove it; use practice instead."
+    if study.design.replays and not study.picture.duration_s:
+        yield "design.replays: pictures without a duration stay on the screen anyway. Remove it."
+    if study.picture.sequential and not study.picture.duration_s:
+        yield "picture.sequential needs picture.duration_s. Add it."
+
+
+def _of_design(study: Study, group_sizes: list[int], sequential: bool, slots: int) -> Iterator[str]:
+    design, attributes = study.design, study.blocks.attributes
     if design.sampler not in SAMPLERS:
         yield f"design.sampler = '{design.sampler}' is unknown.{suggestion(design.sampler, SAMPLERS)}"
     elif design.sampler == ALL_PAIRS:
         if study.adaptive.model_fields_set:
             yield f'[adaptive] does not apply to sampler = "{ALL_PAIRS}". Remove it, or choose another sampler.'
     else:
-        yield from adaptive.problems(design.sampler, study.adaptive, list(sizes.values()), sequential)
+        yield from adaptive.problems(design.sampler, study.adaptive, group_sizes, sequential)
         if design.both_orders or design.repetitions > 1 or any(attribute.both_orders for attribute in attributes):
             yield f'both_orders and repetitions belong to all pairs. Under [design], set sampler = "{ALL_PAIRS}".'
-    if entries and not sounds and design.familiarise:
-        yield "design.familiarise plays sounds, and this study has none. Remove it; use practice instead."
-    if entries and not sounds and design.replays and not study.picture.duration_s:
-        yield "design.replays: pictures without a duration stay on the screen anyway. Remove it."
-    if not sounds and study.picture.sequential and not study.picture.duration_s:
-        yield "picture.sequential needs picture.duration_s. Add it."
-    buttons = max(sizes.values(), default=0) if design.familiarise else slots
+    buttons = max(group_sizes, default=0) if design.familiarise else slots
     if design.familiarise and buttons > MOST_FAMILIARISED:
         yield f"design.familiarise fits {MOST_FAMILIARISED} sounds on the screen, not {buttons}. Remove it."
     elif sequential and len(study.text.labels) < buttons:

@@ -117,3 +117,8 @@ def test_an_attribute_that_comes_last_keeps_its_own_settings_and_sittings_hold_w
     ] * 3
     assert [block.sitting for block in blocks] == [1] * 6 + [2] * 6 + [3] * 3
     assert blocks[-1].question == "Which preference?"
+
+
+def test_too_many_groups_are_refused_before_their_square_is_built():
+    with pytest.raises(UserError, match="10,000 groups; the limit is 500"):
+        blocks_for(make_study(), make_stimuli("ab", map(str, range(10_000))), slot=0)
