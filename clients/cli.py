@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from ..study.errors import UserError
+from ..study.errors import UserError, explaining_paths
 from . import commands
 
 
@@ -23,12 +23,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take θ or 日本語 otherwise
     try:
-        application()(prog_name="psyrig")
+        with explaining_paths():
+            application()(prog_name="psyrig")
     except KeyboardInterrupt:
         sys.exit(130)
     except UserError as error:
         sys.exit(str(error))
-    except OSError as error:
-        if error.filename is None:
-            raise
-        sys.exit(f"{error.filename}: {error.strerror}. Check the path, its permissions and the free space.")

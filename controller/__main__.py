@@ -9,14 +9,14 @@ from itertools import islice
 
 from ..protocol import journal as journals
 from ..protocol import keys
-from ..protocol.clock import now
+from ..protocol.clock import now, utc_now
 from ..protocol.connection import withdraw
 from ..protocol.lifeline import run_child
 from .enrol import enrol
 from .gate import Gate
 from .job import Job
 from .session import Session
-from .shell import Shell, utc_now
+from .shell import Shell
 
 LIBRARIES = ["psyrig", "numpy", "scipy", "pyzmq", "sounddevice", "soundfile", "soxr", "pyglet", "pillow", "pyserial"]
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from ..protocol.events import Answered, Asked
+from ..protocol.events import Asked
 from ..protocol.messages import Played, Prepare, Pressed
+from .progress import Answer
 
 # A message ignores presses this long, so that a double press cannot skip it unread.
 READING_S = 0.3
@@ -19,7 +20,7 @@ class Attempt:
     underruns: int = 0
     late: bool = False
 
-    def disturb(self, by: Played | Answered) -> None:
+    def disturb(self, by: Played | Answer) -> None:
         self.dropped_frames += by.dropped_frames
         self.underruns += by.underruns
         self.late |= by.late

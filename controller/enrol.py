@@ -1,10 +1,9 @@
 """Beginning a session in its data folder, or making sure that the one found there is the same."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -12,6 +11,7 @@ from ..protocol import journal as journals
 from ..protocol.events import Answered, Started
 from ..protocol.journal import Enrolment, Journal
 from ..study.errors import UserError
+from .changes import changes_of_session, changes_of_task
 from .schedule import blocks_for
 
 MOST_CHANGES_NAMED = 12
@@ -20,10 +20,9 @@ MOST_CHANGES_NAMED = 12
 def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc: str) -> Started:
     """The session's first event: the one in the journal, or else `wanted`, completed and written."""
     path = journal.path
-    found = next(iter(list(journals.read(path, Started))), None)
-    if isinstance(found, Started):
+    if found := journals.last(path, Started):
         if (enrolled := journals.enrolment(path)) and enrolled.has_begun:
-            if changes := list(_changes(found, wanted, seed)):
+            if changes := list(changes_of_session(found, wanted, seed)):
                 raise UserError(
                     f"The session in {path} cannot go on, because it began with something else:\n{_listed(changes)}"
                     "Undo the changes, or start a new session with another --participant or --data."
@@ -65,22 +64,8 @@ def _fellows(path: Path, wanted: Started) -> dict[Path, Enrolment]:
 
 def _refuse_other_task(fellows: Iterable[Path], wanted: Started) -> None:
     """A study's participants are scaled together, so all must judge the same stimuli by the same question."""
-    answered = next((path for path in fellows if next(journals.read(path, Answered), None)), None)
-    if wanted.simulated or answered is None:
-        return
-    (earlier,) = journals.read(answered, Started)
-    assert isinstance(earlier, Started)
-    before, after = [started.study.model_dump(include={"sound", "picture"}) for started in (earlier, wanted)]
-    changes = [
-        f"{file} has changed" for file, digest in wanted.files.items() if earlier.files.get(file, digest) != digest
-    ]
-    asked = {(block.attribute, block.group): block.question for block in earlier.blocks}
-    changes += dict.fromkeys(
-        f"the question was {question!r}"
-        for block in wanted.blocks
-        if (question := asked.get((block.attribute, block.group), block.question)) != block.question
-    )
-    if changes := [*changes, *_differences(before, after, "")]:
+    answered = None if wanted.simulated else next((path for path in fellows if journals.last(path, Answered)), None)
+    if answered and (changes := list(changes_of_task(next(journals.read(answered, Started)), wanted))):
         raise UserError(
             f"The study is not that of the session in {answered}:\n{_listed(changes)}"
             "Undo the changes, or keep the two apart with a new `name` in the study or another --data."
@@ -101,40 +86,3 @@ def _slot(fellows: Iterable[Enrolment], wanted: Started) -> int:
     if wanted.replaces not in slots:
         raise UserError(f"--replaces: the data folder has no session of '{wanted.replaces}'. Check the ID.")
     return slots[wanted.replaces]
-
-
-def _changes(old: Started, new: Started, seed: int | None) -> Iterator[str]:
-    if old.participant != new.participant:
-        yield f"the participant was '{old.participant}'"
-    if old.simulated != new.simulated:
-        yield "it is a simulated session" if old.simulated else "it is a real session, and this run is simulated"
-    if seed not in (None, old.seed):
-        yield f"the seed was {old.seed}"
-    if new.replaces not in ("", old.replaces):
-        yield f"it did not replace '{new.replaces}'"
-    plans_only = {"design": {"participants"}}
-    yield from _differences(old.study.model_dump(exclude=plans_only), new.study.model_dump(exclude=plans_only), "")
-    for file in sorted(old.files | new.files):
-        if old.files.get(file) != new.files.get(file):
-            yield f"{file} {'is new' if file not in old.files else 'has changed' if file in new.files else 'is gone'}"
-    if old.files.keys() == new.files.keys():
-        yield from _differences(_by_name(old), _by_name(new), "stimulus ")
-
-
-def _by_name(started: Started) -> dict[str, Any]:
-    return {
-        f"{stimulus.group} {stimulus.name}".strip(): {
-            **stimulus.columns,
-            "rows": [view + 1 for view in stimulus.views],
-            "files": [started.source_files[view] for view in stimulus.views],
-        }
-        for stimulus in started.stimuli
-    }
-
-
-def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{place}{key}.")
-    elif old != new:
-        yield f"{place.rstrip('.')} was {old!r:.80} and is now {new!r:.80}"

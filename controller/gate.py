@@ -29,7 +29,7 @@ class Arrival(NamedTuple):
 class Gate:
     def __init__(self, network: Network, journal: str) -> None:
         context, server, owner = zmq.Context.instance(), keys.server_keys(), KeyPair.new()
-        self._owner = Invitation(name="local", role="owner", public_key=owner.public_key)
+        self._owner = Invitation(name=keys.OWNER, role="owner", public_key=owner.public_key)
         self.refresh()
         authenticator = Authenticator(context)
         authenticator.configure_curve_callback(DOMAIN, credentials_provider=self)
@@ -45,12 +45,13 @@ class Gate:
         self.socket.linger = 200
         self._poller = zmq.Poller()
         self._poller.register(self.socket, zmq.POLLIN)
+        address = f"tcp://{network.listen}:{network.port or '*'}"
         try:
-            self.socket.bind(f"tcp://{network.listen}:{network.port or '*'}")
+            self.socket.bind(address)
         except zmq.ZMQError as error:
             raise UserError(
-                f"Cannot listen on {network.listen}, port {network.port}: {error.strerror}. "
-                "Stop the session that uses it, or change [network] in the rig file."
+                f"Cannot listen on {address}: {error.strerror}. Stop the session that uses the port, or change "
+                "[network] in the rig file; `listen` takes an address of this machine, or 0.0.0.0 for all."
             ) from error
         self.connection = Connection(
             address=self.socket.getsockopt_string(zmq.LAST_ENDPOINT).replace("//0.0.0.0:", "//127.0.0.1:"),

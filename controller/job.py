@@ -5,6 +5,8 @@ from pathlib import Path
 from ..protocol.events import Opened, Started
 from ..study.model import Model
 
+LAST_CALL_S = 5.0  # after the last screen, for clients that are still fetching events
+
 
 class Job(Model):
     journal: Path

@@ -3,19 +3,41 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple, Self
 
-from ..protocol.events import Answered, Asked, Continued, Event, Finished, Opened, Question, Retracted, Started
+from ..protocol.events import Answered, Asked, Continued, Event, Finished, Opened, Retracted, Started
 from .adaptive import AdaptiveQuestions
 from .questions import Questions, expected_responses, questions_for
+
+
+class Answer(NamedTuple):
+    """What is still needed of an `Answered`. The events themselves would take seven times the memory."""
+
+    block: int
+    shown: Sequence[str]
+    positions: Sequence[int]
+    sources: Sequence[int]
+    pick: int
+    chosen: str
+    elapsed_s: float
+    dropped_frames: int
+    underruns: int
+    late: bool
+
+    @classmethod
+    def of(cls, event: Answered) -> Self:
+        # The garbage collector stops visiting a tuple of plain values, and never a list.
+        values = (getattr(event, name) for name in cls._fields)
+        return cls._make(tuple(value) if isinstance(value, list) else value for value in values)
 
 
 class Progress:
     def __init__(self, started: Started) -> None:
         self.started = started
-        self.answers: list[Answered] = []  # those that stand
+        self.answers: list[Answer] = []  # those that stand
         self.finished = False
         self._attempts: Counter[int] = Counter()
-        self._open: Question | None = None  # asked and not answered: it comes again exactly as it was
+        self._open: Asked | Answer | None = None  # asked and not answered: it comes again exactly as it was
         self._passed: set[str] = set()  # screens that were read since the last answer
         self._returning = False  # the participant needs reminding of the question
         self._since_rest = 0
@@ -25,7 +47,7 @@ class Progress:
     def apply(self, event: Event) -> None:
         match event:
             case Answered():
-                self._record(event)
+                self._record(Answer.of(event))
             case Asked():
                 self._open = event
                 self._attempts[event.question] = event.attempt
@@ -34,7 +56,7 @@ class Progress:
                 if screen == "rest":
                     self._since_rest = 0
             case Retracted():
-                self._open = self.answers.pop()
+                self._open, self.finished = self.answers.pop(), False
                 self._returning |= self._open.block != self._block
                 self._since_rest = max(self._since_rest - 1, 0)
                 self._passed.clear()
@@ -52,6 +74,7 @@ class Progress:
         if self._open:
             if self._open.block != self._block:
                 self._enter(self._open.block)
+            self._questions.next()  # a sampler catches up with the journal now, and not after the next answer
             return self._asked(self._open.shown, self._open.positions, self._open.sources, self._open.pick)
         while (chosen := self._questions.next()) is None:
             if self._block + 1 == len(self.started.blocks):
@@ -59,7 +82,7 @@ class Progress:
             self._enter(self._block + 1)
         return self._lay_out(chosen)
 
-    def next_screen(self, question: Question) -> str | None:
+    def next_screen(self, question: Asked) -> str | None:
         """The message, by its key in `[text]`, that the participant still has to read before this question."""
         design, blocks, number = self.started.study.design, self.started.blocks, question.block
         if self._open and not self._returning:
@@ -79,7 +102,7 @@ class Progress:
             }
         return next((screen for screen, is_due in due.items() if is_due and screen not in self._passed), None)
 
-    def sitting_is_over(self, question: Question) -> bool:
+    def sitting_is_over(self, question: Asked) -> bool:
         if self._returning or self._open:
             return False
         return self.started.blocks[question.block].sitting > self.started.blocks[self.answers[-1].block].sitting
@@ -105,7 +128,7 @@ class Progress:
         self._built: Questions | None = None
         self._elsewhere = sum(answer.block < block for answer in self.answers) + sum(self._lengths[block + 1 :])
 
-    def _record(self, answer: Answered) -> None:
+    def _record(self, answer: Answer) -> None:
         if answer.block != self._block:
             self._enter(answer.block)
         self._since_rest = 1 + (self._since_rest if self.answers and self.answers[-1].block == answer.block else 0)
@@ -115,7 +138,7 @@ class Progress:
         if self._built:
             self._tell(self._built, answer)
 
-    def _tell(self, questions: Questions, answer: Answered) -> None:
+    def _tell(self, questions: Questions, answer: Answer) -> None:
         questions.record([self._index[name] for name in answer.shown], self._index[answer.chosen], answer.elapsed_s)
 
     def _lay_out(self, chosen: Sequence[int]) -> Asked:
@@ -139,15 +162,15 @@ class Progress:
     def _draw(self, what: str) -> random.Random:
         return random.Random(f"{self.started.seed}/{self.started.slot}/{what} {len(self.answers) + 1}")
 
-    def _asked(self, shown: list[str], positions: list[int], sources: list[int], pick: int) -> Asked:
+    def _asked(self, shown: Sequence[str], positions: Sequence[int], sources: Sequence[int], pick: int) -> Asked:
         number = len(self.answers) + 1
         return Asked(
             question=number,
             attempt=self._attempts[number] + 1,
             block=self._block,
-            shown=shown,
-            positions=positions,
-            sources=sources,
+            shown=list(shown),
+            positions=list(positions),
+            sources=list(sources),
             pick=pick,
             expected=max(self._elsewhere + self._questions.expected, number),
         )

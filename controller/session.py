@@ -14,7 +14,7 @@ from collections.abc import Iterable
 
 from ..protocol import events
 from ..protocol.events import Asked, Event, Opened, Started
-from ..protocol.messages import Command, Declined, Failed, Online, Played, Prepare, Pressed, Ready, Start
+from ..protocol.messages import Command, Declined, Failed, Online, Played, Prepare, Pressed, Ready, Start, Upcoming
 from ..protocol.wire import Message
 from .cue import Cue
 from .presentations import Presentations
@@ -105,6 +105,13 @@ class Session:
                 self._interrupt("stopped", events.Stopped(by=by))
         return ""
 
+    def look_ahead(self) -> None:
+        """Tell the drivers of a next set that the sampler has found since the question went out."""
+        cue = self.cue
+        if cue and not cue.screen and (sources := self.progress.upcoming()) != cue.presentation.upcoming:
+            cue.presentation.upcoming = sources
+            self.effects.append(Upcoming(cue=cue.presentation.cue, sources=sources))
+
     def remark(self, event: Event, now_s: float) -> None:
         """Journal something that changes no state."""
         self._now_s = now_s
@@ -117,6 +124,8 @@ class Session:
                 return "That session has ended, and another is running."
             case "note":
                 return "" if command.text.strip() else "The note is empty."
+            case "undo" if self.over:
+                return "The session has ended. Once its last screen is gone, use `psyrig control undo --journal FILE`."
             case _ if self.over:
                 return "The session has ended."
             case "pause" if self.paused:

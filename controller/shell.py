@@ -3,10 +3,9 @@
 import threading
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC, datetime
 from itertools import groupby
 
-from ..protocol.clock import now
+from ..protocol.clock import now, utc_now
 from ..protocol.events import Event, Opened
 from ..protocol.journal import Journal
 from ..protocol.keys import Invitation
@@ -14,6 +13,7 @@ from ..protocol.messages import Command, Exited, Failed, Follow, Hello, Online, 
 from ..protocol.wire import Message, WireError, encode
 from .followers import Followers
 from .gate import REVOKED, Arrival, Gate
+from .job import LAST_CALL_S
 from .links import Link, Links
 from .session import Session
 
@@ -21,11 +21,6 @@ TICK_S = 0.25
 QUIET_S = 0.005  # clients are served in a lull, so that they never compete with the drivers for a core
 LONGEST_LAG_S = 0.05  # or after this long, if no lull comes
 COMMANDS_PER_TICK = 25
-LAST_CALL_S = 5.0
-
-
-def utc_now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Shell:
@@ -59,6 +54,8 @@ class Shell:
                     self._carry_out()
             # A message may come just when one of these is due; its effects have gone out by now.
             if not arrival or (now() - served_s > LONGEST_LAG_S and not self._awaits_drivers(served_s)):
+                self.session.look_ahead()
+                self._carry_out()
                 self.followers.serve(self.session.latest, served_s := now())
                 if now() - self._ticked_s > TICK_S:
                     self._tick()

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections import deque
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 # Monotonic, shared by all processes of a machine, and finer than `monotonic` on Windows.
@@ -11,6 +12,10 @@ now = time.perf_counter
 BIN_S = 2.0
 BINS = 60
 SHORTEST_SPAN_S = 5.0  # over less, timing noise would swamp the drift
+
+
+def utc_now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 class Reading(NamedTuple):

@@ -223,10 +223,14 @@ class Finished(Event):
     pass
 
 
+def event_type(kind: str) -> type[Event]:
+    found = KINDS.get(kind)
+    if found is None or not issubclass(found, Event):
+        raise WireError(f"unknown event {kind!r:.40}: it may come from a newer psyrig")
+    return found
+
+
 def parse(fields: dict[str, Any]) -> Event:
     """An event from its fields and `kind`."""
     fields = dict(fields)
-    kind = KINDS.get(name := fields.pop("kind", ""))
-    if kind is None or not issubclass(kind, Event):
-        raise WireError(f"unknown event {name!r:.40}: it may come from a newer psyrig")
-    return kind.model_validate(fields)
+    return event_type(fields.pop("kind", "")).model_validate(fields)

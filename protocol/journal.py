@@ -5,20 +5,22 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, overload
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ..study.errors import UserError
 from .disks import is_local
-from .events import Answered, Event, Retracted, Started, parse
+from .events import Answered, Event, Finished, Retracted, Started, event_type
 from .wire import WireError
 
 VERSION = 1
 APPLICATION_ID = 0x50535952  # "PSYR"
 SUFFIX = ".sqlite"
-EVENTS_PER_READ = 5000
+EVENTS_PER_READ = 1000
+
+E = TypeVar("E", bound=Event)
 
 
 class Enrolment(NamedTuple):
@@ -62,7 +64,7 @@ class Journal:
 
     def after(self, number: int, most: int) -> list[dict[str, Any]]:
         rows = self._database.execute("SELECT kind, data FROM events WHERE number > ? LIMIT ?", (number, most))
-        return [_fields(*row) for row in rows]
+        return [{"kind": kind, **json.loads(data)} for kind, data in rows]
 
     def clear(self) -> None:
         with self._writing(), self._database:
@@ -92,26 +94,37 @@ class Journal:
             ) from error
 
 
+@overload
+def read(path: Path) -> Iterator[Event]: ...
+@overload
+def read(path: Path, *kinds: type[E]) -> Iterator[E]: ...
 def read(path: Path, *kinds: type[Event]) -> Iterator[Event]:
     """The events of a running or ended session: all, or those of some kinds."""
-    only = f"AND kind IN ({', '.join('?' * len(kinds))})" if kinds else ""
-    sql = f"SELECT number, kind, data FROM events WHERE number > ? {only} ORDER BY number LIMIT {EVENTS_PER_READ}"
     after = 0
     while True:
-        rows = _query(path, sql, [after, *(kind.kind for kind in kinds)])
-        try:
-            yield from (parse(_fields(kind, data)) for _, kind, data in rows)
-        except (WireError, ValidationError, ValueError) as error:
-            raise UserError(f"{path} holds an event that this psyrig cannot read. Update psyrig.") from error
-        if len(rows) < EVENTS_PER_READ:
+        yield from (events := _select(path, kinds, f"number > {after}", f"number LIMIT {EVENTS_PER_READ}"))
+        if len(events) < EVENTS_PER_READ:
             return
-        after = rows[-1][0]
+        after = events[-1].number
+
+
+@overload
+def last(path: Path) -> Event | None: ...
+@overload
+def last(path: Path, *kinds: type[E]) -> E | None: ...
+def last(path: Path, *kinds: type[Event]) -> Event | None:
+    return next(iter(_select(path, kinds, "TRUE", "number DESC LIMIT 1")), None)
+
+
+def is_finished(path: Path) -> bool:
+    """An undo after the end opens a session again."""
+    return path.exists() and isinstance(last(path, Finished, Retracted), Finished)
 
 
 def enrolment(path: Path) -> Enrolment | None:
     """Whose session this is, without reading its events. None if it never started."""
     begun = "SELECT 1 FROM events WHERE kind IN ('asked', 'noted')"
-    rows = _query(path, f"SELECT participant, slot, simulated, replaces, study, EXISTS ({begun}) FROM session", [])
+    rows = _query(path, f"SELECT participant, slot, simulated, replaces, study, EXISTS ({begun}) FROM session")
     return Enrolment(*rows[0]) if rows else None
 
 
@@ -136,12 +149,21 @@ def already_running(path: Path) -> UserError:
     return UserError(f"The session in {path} is already running. End it with `psyrig control stop` first.")
 
 
-def _query(path: Path, sql: str, parameters: list[int | str]) -> list[Any]:
+def _select(path: Path, kinds: tuple[type[Event], ...], condition: str, order: str) -> list[Event]:
+    only = f"AND kind IN ({', '.join(repr(kind.kind) for kind in kinds)})" if kinds else ""
+    rows = _query(path, f"SELECT kind, data FROM events WHERE {condition} {only} ORDER BY {order}")
+    try:
+        return [event_type(kind).model_validate_json(data) for kind, data in rows]
+    except (WireError, ValidationError) as error:
+        raise UserError(f"{path} holds an event that this psyrig cannot read. Update psyrig.") from error
+
+
+def _query(path: Path, sql: str) -> list[Any]:
     """All rows at once: on a network drive, the writer has to wait for every reader."""
     try:
         # Not opened read-only: only a writer can finish the recovery that a crash has left to do.
         with closing(sqlite3.connect(path.resolve(strict=True))) as database:
-            return database.execute(sql, parameters).fetchall() if _holds_a_journal(database, path) else []
+            return database.execute(sql).fetchall() if _holds_a_journal(database, path) else []
     except sqlite3.DatabaseError as error:
         raise UserError(f"Cannot read {path} as a psyrig journal: {error}.") from error
 
@@ -164,10 +186,6 @@ def _plain(event: Event) -> tuple[Any, ...]:
         positions = "|".join(str(position + 1) for position in event.positions)
         return (*where, "|".join(event.shown), positions, event.chosen, event.response_time_s, event.clean)
     return (event.question if isinstance(event, Retracted) else None, *[None] * 9)
-
-
-def _fields(kind: str, data: str) -> dict[str, Any]:
-    return {"kind": kind, **json.loads(data)}
 
 
 def _lock(path: Path) -> FileLock:

@@ -16,6 +16,8 @@ from ..study.model import Model
 from .connection import Connection, Role, withdraw, write_private
 from .journal import is_running
 
+OWNER = "local"  # the name under which the journal records this account's own commands
+
 
 class KeyPair(Model):
     version: Literal[1] = 1

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..study.errors import UserError
+from ..study.errors import UserError, explaining_paths
 
 GRACE_S = 1.5
 REASON = "psyrig: "  # marks, among what libraries print, why the child gave up
@@ -32,7 +32,8 @@ def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
     if job := pipe.readline():
         threading.Thread(target=watch, daemon=True).start()
         try:
-            work(job, released)
+            with explaining_paths():
+                work(job, released)
         except UserError as error:
             give_up(str(error))
     os._exit(0)

@@ -11,6 +11,18 @@ class UserError(Exception):
     """Names the file, the place, the cause and the remedy. The command line prints it without a traceback."""
 
 
+@contextmanager
+def explaining_paths() -> Iterator[None]:
+    """A file that the system refuses is the user's to mend, wherever it is met."""
+    try:
+        yield
+    except OSError as error:
+        if error.filename is None:
+            raise
+        remedy = "Check the path, its permissions and the free space, and try again."
+        raise UserError(f"{error.filename}: {error.strerror}. {remedy}") from error
+
+
 @dataclass
 class Findings:
     """Collects every problem, so that the user hears of all of them at once, and facts worth knowing."""

@@ -20,7 +20,7 @@ def run(
     ] = None,
     replaces: Annotated[str, typer.Option(metavar="ID", help="Take over this dropout's slot in the design.")] = "",
     speed: Annotated[
-        float | None, typer.Option(min=0.01, help="Slow the virtual rig to this multiple of real time.")
+        float | None, typer.Option(min=0.01, max=10**6, help="Slow the virtual rig to this multiple of real time.")
     ] = None,
 ) -> None:
     """Run a session. The same command resumes it."""

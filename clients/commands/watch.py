@@ -52,21 +52,26 @@ def control(
     text: Annotated[list[str] | None, typer.Argument(help="The note, or the reason for a pause.")] = None,
     connect: Connect = None,
     participant: Participant = "",
+    journal: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A journal. `undo` and `note` work after its end too."),
+    ] = None,
 ) -> None:
     """Give a command to the running session. It returns when the command is in the journal."""
     from ...study.errors import UserError
-    from ..following.client import command, make_command
-    from ..following.locate import locate
+    from ..following.client import make_command
+    from ..following.commanding import deliver
 
     if text and action not in (Action.note, Action.pause):
         raise UserError(f"`{action}` takes no text. Add a note with `psyrig control note TEXT`.")
-    command(locate(connect, participant), make_command(action.value, " ".join(text or [])))
+    is_running = deliver(make_command(action.value, " ".join(text or [])), journal, connect, participant)
     done = {
         Action.pause: "Paused. To go on: psyrig control resume",
         Action.resume: "Resumed.",
         Action.stop: "Stopped. The same `psyrig run` command resumes the session.",
         Action.repeat: "The question is asked again.",
-        Action.undo: "The last response is retracted, and its question is asked again.",
+        Action.undo: "The last response is retracted, and its question is asked again"
+        + ("." if is_running else " by the same `psyrig run` command."),
         Action.note: "Noted.",
     }
     print(done[action])

@@ -25,8 +25,8 @@ def invite(name: str, role: Role, address: str, out: Path | None) -> Path:
     name = unicodedata.normalize("NFC", name)
     if not re.fullmatch(r"\w([\w .-]*\w)?", name) or len(name) > LONGEST_NAME:
         raise UserError(f"{name!r:.60} cannot name an invitation. Use up to {LONGEST_NAME} letters and digits.")
-    if name.casefold() == "local":
-        raise UserError("The journal calls this account itself 'local'. Choose another name.")
+    if name.casefold() == keys.OWNER:
+        raise UserError(f"The journal calls this account itself '{keys.OWNER}'. Choose another name.")
     out = out or Path(name + SUFFIX)
     out = out / (name + SUFFIX) if out.is_dir() else out
     pair, server_key = KeyPair.new(), keys.server_keys().public_key

@@ -56,8 +56,8 @@ def _invited(connection: Connection) -> Connection:
     """A rig that fixes no port takes any free one. An invitation finds it all the same on the rig's own account."""
     here = [each for each in keys.running() if each.server_key == connection.server_key]
     if len(here) == 1 and connection.role != "owner":
-        *_, opened = journal.read(Path(here[0].journal), Opened)
-        if isinstance(opened, Opened) and opened.rig.network.port is None:
+        opened = journal.last(Path(here[0].journal), Opened)
+        if opened and opened.rig.network.port is None:
             return connection.model_copy(update={"address": here[0].address})
     return connection
 

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...controller.job import LAST_CALL_S
 from ...controller.job import Job as ControllerJob
 from ...controller.links import SILENT
 from ...drivers.device import Job as DriverJob
@@ -49,7 +50,7 @@ def run(request: Request, spare: list[Child], when_listening: Callable[[Path], N
         path = journal_path(request.data or plan.data_folder, request.participant)
         if journal.is_running(path):  # before any device is opened, since that session is using them
             raise journal.already_running(path)
-        if path.exists() and list(journal.read(path, Finished)):
+        if journal.is_finished(path):
             _refuse_other_session(path, plan, request)
             print(f"The session of {path.stem} is already finished. Its responses are in {path}.")
             return path
@@ -94,15 +95,8 @@ class Launch:
             client = self._start()
             if when_listening:
                 when_listening(self.connection_file)
-            try:
-                with self.progress:
-                    ending = self._follow(client)
-            except KeyboardInterrupt:
-                with suppress(UserError):  # it is ended below in any case
-                    client.command("stop", timeout_s=2)
-                ending = None
-            finally:
-                client.close()
+            with closing(client):
+                ending = self._attend(client)
         finally:
             end([*(s.child for s in self.supervisors.values() if s.child), self.controller])
             withdraw(self.connection_file)
@@ -110,6 +104,19 @@ class Launch:
             print(f"Finished. The responses are in {self.path}.")
         else:
             print(f"Stopped by {ending.by if ending else 'Ctrl-C'}. All responses so far are in {self.path}. {RESUME}")
+
+    def _attend(self, client: Client) -> Finished | Stopped | None:
+        """How the session ended; None if by Ctrl-C."""
+        ending = None
+        try:
+            with self.progress:
+                ending = self._follow(client)
+                self._await_controller()
+        except KeyboardInterrupt:
+            if ending is None:
+                with suppress(UserError):  # it is ended afterwards in any case
+                    client.command("stop", timeout_s=2)
+        return ending
 
     def _start(self) -> Client:
         plan, request = self.plan, self.request
@@ -125,8 +132,8 @@ class Launch:
                     true_values(plan.study, plan.stimuli)
             plan.inspect(self.simulated, self.path)
             self._start_controller(drivers)
-            started, *_, opened = journal.read(self.path, Started, Opened)
-            assert isinstance(started, Started)
+            started, opened = journal.last(self.path, Started), journal.last(self.path, Opened)
+            assert started and opened
             if observer:
                 job = self._job("observer").model_copy(
                     update={"observer": observer_for(plan.study, started, request.speed)}
@@ -166,7 +173,6 @@ class Launch:
             for event in events:
                 self.progress.show(event)
                 if isinstance(event, Finished | Stopped):
-                    self._await_controller()
                     return event
                 if isinstance(event, DriverJoined | DriverLost) and (supervisor := self.supervisors.get(event.driver)):
                     if isinstance(event, DriverJoined):
@@ -199,7 +205,7 @@ class Launch:
 
     def _await_controller(self) -> None:
         """It keeps the last screen up for a moment, and serves the last events to other clients."""
-        deadline_s = time.monotonic() + LAST_SCREEN_S + 6
+        deadline_s = time.monotonic() + LAST_SCREEN_S + LAST_CALL_S + 1
         while not self.controller.has_ended and time.monotonic() < deadline_s:
             time.sleep(0.01)
 

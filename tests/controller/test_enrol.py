@@ -34,6 +34,22 @@ def test_a_later_participant_gets_the_same_stimuli_or_another_studys_name(tmp_pa
     }
 
 
+def test_a_later_participant_gets_the_same_stimulus_under_each_name(tmp_path):
+    def write(a="file = 'a.png'", b="file = 'b.png'"):
+        rows = f"stimuli.rows = [{{ name = 'one', {a} }}, {{ name = 'two', {b} }}]"
+        study.write_text(f"question = 'Which?'\n{rows}\ndesign.sampler = 'all-pairs'")
+        return study
+
+    study = write_study(tmp_path)
+    take_part(write(), "P1")
+    shutil.copy(tmp_path / "a.png", tmp_path / "moved.png")
+    take_part(write(a="file = 'moved.png', remark = 'darker'"), "P2")
+    with pytest.raises(
+        UserError, match=r"stimulus one was a\.png\n- stimulus two\.exposure was None and is now '0\.5'"
+    ):
+        take_part(write(a="file = 'c.png'", b="file = 'b.png', exposure = 0.5"), "P3")
+
+
 def test_a_false_start_keeps_no_slot(tmp_path):
     (plan := Plan.read(study := write_study(tmp_path), "virtual")).inspect()
     (tmp_path / "data").mkdir()

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyrig.clients.tables.responses import results, session_rows
+from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.protocol.messages import Declined, Failed, Online, Ready
 from support.core import Booth, make_session
 
@@ -40,6 +41,13 @@ def test_every_string_can_be_replaced_and_other_braces_stay():
     found.to_question()
     assert [item.label for item in found.presentation.items] == ["甲", "乙"]
     assert found.finish().presentation.text == "Tak"
+
+
+def test_a_message_names_its_block_and_the_display_is_told_of_every_word():
+    blocks = {"attributes": [{"name": "width", "word": "幅"}]}
+    found = booth("ab", ["ポップ", "jazz"], question="Which?", text={"block": "{attribute}: {group}"}, blocks=blocks)
+    assert {"幅", "ポップ"} <= set(found.session.presentations.stage().texts)
+    assert [shown.text for shown in found.finish().events("shown")[1:3]] == ["幅: ポップ", "幅: jazz"]
 
 
 def test_the_first_message_can_be_read_and_not_yet_answered_until_every_driver_is_there():
@@ -288,6 +296,14 @@ def test_a_box_in_each_hand_is_tested_for_its_own_positions():
         found.present()
         found.press(position, driver=driver)
     assert found.screens() == ["test buttons 1", "test buttons-2 2", "instructions"]
+
+
+def test_a_resumed_sampler_catches_up_before_the_open_question_is_asked_again(monkeypatch):
+    found, asked_for = asking("abcdef", sounds=False, slots=3, design={"sampler": "random"}), []
+    found.answer()
+    monkeypatch.setattr(AdaptiveQuestions, "next", lambda self: asked_for.append(len(self.sampler.responses)))
+    Booth(found.started, found.opened, found.log, join=False).session.progress.next_question()
+    assert asked_for == [1]
 
 
 def test_a_sitting_ends_the_run_and_the_next_run_goes_on():

@@ -81,6 +81,12 @@ class Booth:
         self._collect()
         return refusal
 
+    def look_ahead(self):
+        """The sources that the drivers are newly told to load, if any."""
+        self.session.look_ahead()
+        effects, self.session.effects = self.session.effects, []
+        return [source for upcoming in effects for source in upcoming.sources]
+
     def ready(self):
         for driver in self.opened.drivers:
             self.report(driver, Ready(cue=self.presentation.cue, earliest_s=self.now_s))

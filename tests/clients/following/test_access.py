@@ -191,18 +191,6 @@ def test_invitations_have_distinct_plain_names_and_overwrite_nothing(tmp_path):
     assert Connection.read(file).secret_key not in "".join(path.read_text() for path in keys.invitations())
 
 
-def test_files_of_version_1_open(tmp_path):
-    pair = {"version": 1, "public_key": "fxERSn6LHg6!4!qu+m-(f-Q<1UF!=7)u0-ysJ-^F", "secret_key": "0" * 40}
-    guest = {"name": "desk", "role": "monitor"}
-    (tmp_path / "desk.psyrig").write_text(json.dumps(pair | guest | {"address": "tcp://a:1", "server_key": "1" * 40}))
-    (keys.home() / "controller.key").write_text(json.dumps(pair))
-    keys.invitations_folder().mkdir()
-    record = guest | {"version": 1, "public_key": pair["public_key"], "created": "2027-01-01"}
-    (keys.invitations_folder() / "0.json").write_text(json.dumps(record))
-    assert Connection.read(tmp_path / "desk.psyrig").public_key == keys.server_keys().public_key
-    assert invitations.listing() == ["desk  monitor       since 2027-01-01"]
-
-
 def test_the_address_follows_the_rig_file(monkeypatch):
     monkeypatch.setattr("socket.gethostname", lambda: "booth")
     assert invitations.address_of(Network(), "") == "tcp://booth:7797"

@@ -32,7 +32,7 @@ def test_a_script_and_the_terminal_follow_and_steer_a_session_through_a_stop(tmp
             with pytest.raises(UserError, match="at most 4000 characters"):
                 session.command("note", "x" * 4001)
             watch.says('"kind": "refused"')
-            psyrig("control", "stop")
+            psyrig("control", "stop", "--journal", booth.journal)
             assert watch.end() == run.end() == 0
             assert [json.loads(line) for line in watch.output.splitlines()] == events(booth.journal)
             assert [event.number for event in session.events(after=3)] == [e["number"] for e in events(booth.journal)][
@@ -53,7 +53,7 @@ def test_a_script_and_the_terminal_follow_and_steer_a_session_through_a_stop(tmp
     with pytest.raises(UserError, match="not running"):
         finished.command("pause")
 
-    manual = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs" / "monitoring.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     exec(manual.partition("```python")[2].partition("```")[0], names := {})
     assert len(names["table"]) == 3 and names["table"].equals(names["everyone"])

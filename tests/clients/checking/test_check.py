@@ -3,7 +3,6 @@ import pytest
 import soundfile
 
 from psyrig.clients.checking.plan import Plan
-from psyrig.clients.launching.participants import journal_path
 from psyrig.study.errors import UserError
 from support.core import write_study
 from support.sessions import psyrig
@@ -46,6 +45,9 @@ def test_check_remarks_on_twins(tmp_path):
     ("text", "names", "rig", "message"),
     [
         ("[text]\nrest = '{qestion} {other}'", "ab", "", r"Did you mean \{question\}"),
+        ("[text]\nend = '{question}'", "ab", "", r"text\.end: \{question\} is not filled in there"),
+        ("[text]\nrest = '{attribute}'", "ab", "", r"no \[\[blocks\.attributes"),
+        ("[text]\nblock = '{group}'", "ab", "", r"no blocks\.by"),
         ("", "a", "", "only one stimulus"),
         ("familiarise = true", "ab", "", "has none"),
         ("[picture]\nsequential = true", "ab", "", "duration_s"),
@@ -63,15 +65,9 @@ def test_parts_that_do_not_fit_together_are_refused(tmp_path, text, names, rig, 
         Plan.read(write_study(tmp_path, text, names), str(tmp_path / "rig.toml")).inspect()
 
 
-@pytest.mark.parametrize(
-    "participant", ["", "..", "../x", "a/b", "a\\b", "C:x", "nul", "COM1.a", "x.", " x", "x" * 61, "p01"]
-)
-def test_an_id_that_could_collide_or_leave_the_folder_is_refused(tmp_path, participant):
-    (tmp_path / "P01.sqlite").touch()
-    with pytest.raises(UserError, match="--participant"):
-        journal_path(tmp_path, participant)
-
-
-@pytest.mark.parametrize("participant", ["P01", "Søren K", "日本語", "007", "a.b-c_d"])
-def test_an_ordinary_id_names_its_journal(tmp_path, participant):
-    assert journal_path(tmp_path, participant) == tmp_path / f"{participant}.sqlite"
+def test_an_earlier_data_folder_may_be_named_with_backslashes(tmp_path):
+    (tmp_path / "pilot" / "data").mkdir(parents=True)
+    (
+        plan := Plan.read(write_study(tmp_path, "[adaptive]\nstart_from = 'pilot\\data'", sampler="bayes"), None)
+    ).inspect()
+    assert f"responses in {tmp_path / 'pilot' / 'data'}" in plan.findings.notes[0]

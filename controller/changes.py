@@ -1,0 +1,77 @@
+"""How a session that is about to begin differs from one in a journal, in phrases for the experimenter."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..protocol.events import Started
+from ..study.display import Look
+from ..study.stimuli import Stimulus
+
+# The stimulus columns that alter what is seen or heard. The others only describe it.
+SHAPING = {*Look.model_fields, "channels", "mode", "gain_db", "offset_db", "level_db_spl"}
+
+
+def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator[str]:
+    """All that keeps `new` from going on with `old`."""
+    if old.participant != new.participant:
+        yield f"the participant was '{old.participant}'"
+    if old.simulated != new.simulated:
+        yield "it is a simulated session" if old.simulated else "it is a real session, and this run is simulated"
+    if seed not in (None, old.seed):
+        yield f"the seed was {old.seed}"
+    if new.replaces not in ("", old.replaces):
+        yield f"it did not replace '{new.replaces}'"
+    plans_only = {"design": {"participants"}}
+    yield from _differences(old.study.model_dump(exclude=plans_only), new.study.model_dump(exclude=plans_only), "")
+    for file in sorted(old.files | new.files):
+        if old.files.get(file) != new.files.get(file):
+            yield f"{file} {'is new' if file not in old.files else 'has changed' if file in new.files else 'is gone'}"
+    if old.files.keys() == new.files.keys():
+        yield from _differences(_table(old), _table(new), "stimulus ")
+
+
+def changes_of_task(old: Started, new: Started) -> Iterator[str]:
+    """All that keeps two participants from being scaled together. Stimuli may be added, removed or moved."""
+    yield from (f"{file} has changed" for file, digest in new.files.items() if old.files.get(file, digest) != digest)
+    asked = {(block.attribute, block.group): block.question for block in old.blocks}
+    yield from dict.fromkeys(
+        f"the question was {question!r}"
+        for block in new.blocks
+        if (question := asked.get((block.attribute, block.group), block.question)) != block.question
+    )
+    tables = {"sound", "picture"}
+    yield from _differences(old.study.model_dump(include=tables), new.study.model_dump(include=tables), "")
+    earlier = {_label(stimulus): stimulus for stimulus in old.stimuli}
+    for stimulus in new.stimuli:
+        if before := earlier.get(label := _label(stimulus)):
+            yield from _differences(_shaping(before), _shaping(stimulus), f"stimulus {label}.")
+            had, has = _files(old, before), _files(new, stimulus)
+            if had != has and set(map(old.files.get, had)) != set(map(new.files.get, has)):
+                yield f"stimulus {label} was {', '.join(had) or 'no file'}"
+
+
+def _label(stimulus: Stimulus) -> str:
+    return f"{stimulus.group} {stimulus.name}".strip()
+
+
+def _files(started: Started, stimulus: Stimulus) -> list[str]:
+    return [started.source_files[view] for view in stimulus.views]
+
+
+def _shaping(stimulus: Stimulus) -> dict[str, str]:
+    return {column: cell for column, cell in stimulus.columns.items() if column in SHAPING}
+
+
+def _table(started: Started) -> dict[str, Any]:
+    return {
+        _label(each): {**each.columns, "rows": [view + 1 for view in each.views], "files": _files(started, each)}
+        for each in started.stimuli
+    }
+
+
+def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{place}{key}.")
+    elif old != new:
+        yield f"{place.rstrip('.')} was {old!r:.80} and is now {new!r:.80}"
