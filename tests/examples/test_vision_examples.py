@@ -1,9 +1,12 @@
 """The paper's two experiments through the real command, on a real X server."""
 
+import csv
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from support.desk import Command
 from support.screen import luminance_cd_m2, monitor_profile
 from support.sessions import Run, events, exported, psyrig, wait_until
 from support.xvfb import Xvfb
@@ -28,6 +31,13 @@ def begin(run, screen):
     wait_until(lambda: screen.key("space") or events(run.journal, "continued"), "the instructions to end")
 
 
+def objects(shot):
+    """The row and column of each green thing's centre."""
+    labels, count = ndimage.label(ndimage.binary_fill_holes(shot[..., 1].astype(int) - shot[..., 2] > 5))
+    large = [label for label in range(1, count + 1) if (labels == label).sum() > 1500]
+    return np.reshape(ndimage.center_of_mass(labels > 0, labels, large), (-1, 2))
+
+
 def test_contrast_needs_a_calibration_and_records_it(tmp_path):
     study, rig = example("contrast", tmp_path)
     assert "psyrig calibrate display" in psyrig("run", study, "--rig", rig, "--participant", "P01", status=1)
@@ -45,18 +55,13 @@ def test_gloss_is_ranked_by_keypad(tmp_path):
     profile.save(tmp_path)
     assert "Highlights are clipped at white" in psyrig("check", study, "--rig", rig)
 
-    def objects(shot):
-        """The centres of the green things, in degrees."""
-        labels, count = ndimage.label(ndimage.binary_fill_holes(shot[..., 1].astype(int) - shot[..., 2] > 5))
-        large = [label for label in range(1, count + 1) if (labels == label).sum() > 3000]
-        return (np.reshape(ndimage.center_of_mass(labels > 0, labels, large), (-1, 2)) - (270, 480)) / PX_PER_DEG
-
     with Xvfb(SIZE_PX) as screen, Run(study, rig, env=screen.env) as run:
         begin(run, screen)
         asked = run.next("asked")
         run.next("presented")
         shot = screen.screenshot()
-        assert {tuple(np.round(centre / 4.4) + 1) for centre in objects(shot)} == set(np.ndindex(3, 3))
+        centres_deg = (objects(shot) - (270, 480)) / PX_PER_DEG
+        assert {tuple(np.round(centre / 4.4) + 1) for centre in centres_deg} == set(np.ndindex(3, 3))
         assert luminance_cd_m2(profile, shot).max() < 91
         screen.key(KEYPAD[2])
         run.next("answered")
@@ -64,3 +69,24 @@ def test_gloss_is_ranked_by_keypad(tmp_path):
         run.end()
     (row,) = exported(tmp_path / "data")
     assert row["chosen"] == row["shown"].split("|")[asked["positions"].index(2)]
+
+
+def test_the_live_gloss_demo_is_answered_by_mouse(tmp_path):
+    journal = tmp_path / "data" / "gloss-live.sqlite"
+    with Xvfb(SIZE_PX) as screen, Command("demo", "gloss", "--live", "--out", tmp_path, env=screen.env) as demo:
+        wait_until(lambda: events(journal, "shown"), "the instructions")
+        for answered in range(4):  # three are practice
+            # A click beside the objects only goes on from a message.
+            wait_until(lambda n=answered: screen.click(5, 5) or len(events(journal, "presented")) > n, "a question")
+            centres = objects(screen.screenshot())
+            asked = events(journal, "asked")[-1]
+            assert len(centres) == len(asked["shown"])
+            screen.click(*max(centres, key=sum)[::-1])
+            wait_until(lambda n=answered: len(events(journal, "answered")) > n, "the answer")
+        screen.key("Escape")
+        assert demo.end() == 0
+    with (tmp_path / "responses.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    assert (row["simulated"], row["calibration"]) == ("FALSE", "uncalibrated")
+    assert row["chosen"] == asked["shown"][asked["positions"].index(8)]
+    assert (tmp_path / "report.html").exists()

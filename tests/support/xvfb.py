@@ -1,5 +1,6 @@
 """A private X server, seen and operated from outside the program under test."""
 
+import ctypes
 import os
 import subprocess
 import tempfile
@@ -37,6 +38,15 @@ class Xvfb:
         self.server.terminate()
         self.server.wait()
         self._folder.cleanup()
+
+    def set_dpi(self, dpi):
+        """As a desktop with scaling does. It holds for programs that connect afterwards."""
+        x11, setting = ctypes.CDLL("libX11.so.6"), f"Xft.dpi: {dpi}\n".encode()
+        x11.XOpenDisplay.restype = ctypes.c_void_p
+        display = ctypes.c_void_p(x11.XOpenDisplay(self.env["DISPLAY"].encode()))
+        root, resource_manager, string = map(ctypes.c_ulong, (x11.XDefaultRootWindow(display), 23, 31))
+        x11.XChangeProperty(display, root, resource_manager, string, 8, 0, setting, len(setting))
+        x11.XCloseDisplay(display)
 
     def screenshot(self):
         """The screen as rows × columns × RGB, top row first. Taken during a flip, it holds parts of two frames."""

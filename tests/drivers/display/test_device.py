@@ -18,7 +18,8 @@ from psyrig.study.audio import Sound
 from psyrig.study.display import PictureSettings
 from psyrig.study.errors import UserError
 from psyrig.study.rig import Rig
-from support.screen import inspected, monitor_profile, side_by_side
+from support.screen import Screen, inspected, monitor_profile, side_by_side
+from support.xvfb import Xvfb
 
 SOUNDS = [Sound(file="a.wav", sha256="", duration_s=1, routing={})] * 12
 GABOR = {"pattern": "gabor", "contrast": 0.5, "frequency_cpd": 1, "sd_deg": 0.5}
@@ -301,6 +302,29 @@ def test_a_window_that_goes_away_is_a_lost_device(screen, xvfb, tmp_path):
     xvfb.xdotool("search", "--name", "psyrig", "windowunmap")
     with pytest.raises(DeviceLost, match="window was closed"):
         screen.next()
+
+
+@pytest.mark.parametrize(("scaling", "window_px"), [("platform", None), ("scaled", (400, 300))])
+def test_on_a_hidpi_screen_sizes_and_clicks_are_in_the_framebuffers_pixels(tmp_path, scaling, window_px):
+    """With "scaled", pyglet makes a framebuffer twice the size that was asked for, as macOS does on a Retina screen."""
+    checks = (np.indices((100, 100)).sum(axis=0) % 2 * 255).astype(np.uint8)
+    Image.fromarray(checks).save(tmp_path / "checks.png")
+    Image.new("RGB", (10, 10), colour(0)).save(tmp_path / "square.png")
+    sources, _ = inspected(tmp_path, [{"file": "checks.png"}, {"file": "square.png", "size_deg": 4}])
+    with Xvfb((800, 600)) as xvfb:
+        xvfb.set_dpi(192)
+        xvfb.env["PYGLET_DPI_SCALING"] = scaling
+        with Screen(xvfb) as screen:
+            facts = screen.open(tmp_path, sources, PictureSettings(spacing_deg=15), window_px=window_px, **VIEWING)
+            screen.present(side_by_side([0, 1]))
+            shot = xvfb.screenshot()
+            width_px, centre = where(shot, colour(0))
+            xvfb.click(centre[0] + 45, centre[1] + 45)
+            assert answers(screen, 1) == [("choose", 1)]
+    px_per_deg = 800 / 30 * 57 * np.pi / 180
+    assert (facts["width_px"], facts["height_px"]) == (800, 600)
+    assert (width_px, *centre) == pytest.approx((4 * px_per_deg, 400 + 7.5 * px_per_deg, 300), abs=1)
+    assert (shot[250:350, 151:251] == checks[..., None]).all()  # any stretching would blur them
 
 
 def test_a_display_that_was_never_set_up_closes(xvfb, tmp_path):
