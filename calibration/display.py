@@ -84,7 +84,9 @@ class Calibration:
                 f"{white_cd_m2:.4g} cd/m². Change the screen's brightness, or the background."
             )
         low, high, value = 0.0, float(TOP), TOP * max(wanted, 0) ** (1 / 2.2)
-        for done in range(6 * (wanted > 0.005)):
+        if wanted <= 0.005:  # too dark for a meter to improve on the guess
+            return value
+        for done in range(6):
             self.bench.progress("Finding the background", done, done + 1)
             light = max((self._grey_cd_m2(value, value) - black_cd_m2) / span, 1e-6)
             if abs(light / wanted - 1) < 0.03:

@@ -95,8 +95,9 @@ class Bench:
             self.progress("Verifying", done, len(CHECKED_SHARES))
             requested = black + share * span
             self.screen.show_luminance(profile, requested, black + (profile.background or 0) * span)
-            if lights := [light for light in [self._read(needed=share > 0.2)] if light]:
-                if abs(lights[0].luminance_cd_m2 / requested - 1) > tolerance:  # one outlier must not fail it
+            if first := self._read(needed=share > 0.2):
+                lights = [first]
+                if abs(first.luminance_cd_m2 / requested - 1) > tolerance:  # one outlier must not fail it
                     lights += filter(None, [self._read(needed=False), self._read(needed=False)])
                 measured = statistics.median(light.luminance_cd_m2 for light in lights)
                 levels.append(Level(requested_cd_m2=requested, measured_cd_m2=measured))

@@ -14,6 +14,9 @@ from ...study.errors import UserError
 from ...study.files import suggestion
 from .files import MOST_SAMPLES, Recording
 
+LARGEST_PRESENTATION_BYTES = 1_000_000_000
+LEAST_SOUND_BYTES = 1_000_000  # what a sound counts as, so that no question holds over a thousand
+
 
 @dataclass(frozen=True)
 class Peak:
@@ -94,6 +97,18 @@ class Chain:
             raise UserError("its samples are not finite after the gains. Lower the gains.")
         frame, column = divmod(int(index), len(self.speakers))
         return Peak(decibels(value**2), self.speakers[column], frame / self.rate_hz)
+
+    def size_bytes(self, duration_s: float) -> float:
+        return 4 * duration_s * self.rate_hz * len(self.speakers)
+
+    def refuse_length(self, durations_s: list[float], gap_s: float) -> None:
+        """Of the sounds of one presentation, which is one buffer."""
+        sounds_bytes = sum(max(self.size_bytes(duration_s), LEAST_SOUND_BYTES) for duration_s in durations_s)
+        if gap_s < 0 or sounds_bytes + self.size_bytes(gap_s * (len(durations_s) - 1)) > LARGEST_PRESENTATION_BYTES:
+            raise UserError(
+                f"{len(durations_s)} sounds of up to {max(durations_s):.0f} s and their gaps do not fit into the 1 GB "
+                f"of one presentation on {len(self.speakers)} speakers. Use shorter ones, or fewer at a time."
+            )
 
     def refuse_peak(self, peak: Peak) -> None:
         if peak.dbfs > (cap_dbfs := self.audio.cap_dbfs):

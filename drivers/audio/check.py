@@ -1,11 +1,13 @@
 """Finds every problem with a study's sounds before a participant sits down. It needs no device."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from ...calibration.listener import Exposure
 from ...calibration.speaker_profile import BASES
 from ...calibration.timing import AudioMode, latest_timing
 from ...study.audio import AudioRig, Sound, SoundSettings
@@ -20,6 +22,7 @@ from .hosts import may_be
 from .levels import Block, Measures, Wish
 
 MOST_GAINS_LISTED = 16
+METER_MEMORY_S = 1.0  # eight times the time constant of a fast meter
 
 
 @dataclass
@@ -39,12 +42,13 @@ def inspect(
     rig_folder: Path,
     stimuli_folder: Path,
     findings: Findings,
+    in_a_row: int = 2,
 ) -> list[Sound | None]:
-    """The sound of each entry, or None where it has a problem."""
+    """The sound of each entry, or None where it has a problem. One presentation holds up to `in_a_row` of a block."""
     rig_chain = _chain(rig.audio, rig_folder, findings) if rig and rig.audio else None
-    if rig and rig.audio and not rig.virtual and "audio" not in rig.network.remote:
+    if rig and rig_chain and not rig.virtual and "audio" not in rig.network.remote:
         with findings.catching():
-            _refuse_stale_timing(rig.audio, rig_folder)
+            _inspect_timing(rig_chain, rig_folder, findings)
     if settings.level_db_spl is not None or any("level_db_spl" in entry.columns for entry in entries):
         _inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
 
@@ -77,9 +81,7 @@ def inspect(
                 passed.append(candidate)
         if passed:
             _note_gains(group, passed, settings, findings)
-            loudest = max(passed, key=lambda each: each.measures.exposure.fast_db_a + each.sound.gain_db)
-            with findings.catching(f"{_place(loudest.entry)}, after a sound as loud"):
-                _inspect_pair(loudest, stimuli_folder, settings.gap_s)
+            _inspect_row(passed, in_a_row, settings.gap_s, stimuli_folder, findings)
     return sounds
 
 
@@ -94,9 +96,16 @@ def _chain(audio: AudioRig, rig_folder: Path, findings: Findings) -> Chain:
     return Chain(audio)
 
 
-def _refuse_stale_timing(audio: AudioRig, rig_folder: Path) -> None:
+def _inspect_timing(chain: Chain, rig_folder: Path, findings: Findings) -> None:
+    audio = chain.audio
     in_use = f"{audio.device} ({audio.host_api or 'any host API'}, {audio.sample_rate_hz} Hz)"
-    latest_timing(rig_folder, AudioMode, lambda mode: may_be(audio, mode), in_use)
+    if found := latest_timing(rig_folder, AudioMode, lambda mode: may_be(audio, mode), in_use):
+        path, timing = found
+        if chain.profile and chain.profile.measured > timing.measured:
+            findings.note(
+                f"{path.name} is older than the speakers' alignment, whose delays are part of the latency. "
+                "If response times matter, run `psyrig calibrate timing --verify`."
+            )
 
 
 def _inspect_spl(settings: SoundSettings, real_chain: Chain | None, findings: Findings) -> None:
@@ -126,12 +135,18 @@ def _levelled(candidate: Candidate, block: Block) -> Sound:
     return candidate.sound.model_copy(update=facts)
 
 
-def _inspect_pair(loudest: Candidate, folder: Path, gap_s: float) -> None:
-    """A meter still holds some of the first sound when the second comes."""
-    chain = loudest.chain
-    if not loudest.measures.exposure.raised(loudest.sound.gain_db + 6.03).within(chain.ceiling):
-        sound = chain.admit(chain.render(loudest.sound, read(folder / loudest.sound.file)))
-        chain.join([sound, sound], round(gap_s * chain.rate_hz))
+def _inspect_row(block: list[Candidate], in_a_row: int, gap_s: float, folder: Path, findings: Findings) -> None:
+    """What holds for each sound may fail for several: they share a buffer, and a meter still holds the one before."""
+    longest = sorted(block, key=lambda each: each.sound.duration_s, reverse=True)[:in_a_row]
+    with findings.catching(_place(longest[0].entry)):
+        longest[0].chain.refuse_length([each.sound.duration_s for each in longest], gap_s)
+    loudest = max(block, key=lambda each: each.measures.exposure.fast_db_a + each.sound.gain_db)
+    chain, sound = loudest.chain, loudest.sound
+    times = min(max(len(longest), 2), 1 + math.ceil(METER_MEMORY_S / (sound.duration_s + gap_s)))
+    if not Exposure.at_most([loudest.measures.exposure.raised(sound.gain_db)] * times).within(chain.ceiling):
+        with findings.catching(f"{_place(loudest.entry)}, after a sound as loud"):
+            admitted = chain.admit(chain.render(sound, read(folder / sound.file)))
+            chain.join([admitted] * times, round(gap_s * chain.rate_hz))
 
 
 def _note_gains(group: str, candidates: list[Candidate], settings: SoundSettings, findings: Findings) -> None:

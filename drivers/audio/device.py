@@ -16,8 +16,6 @@ from .library import Library
 from .stream import Playback, Stream
 
 LATE_S = 0.02
-LARGEST_PRESENTATION_BYTES = 1_000_000_000
-LEAST_SOUND_BYTES = 1_000_000  # what a sound counts as, so that no question holds over a thousand
 
 
 @dataclass
@@ -120,10 +118,7 @@ class Speakers:
 
     def _assemble(self, sources: list[int], delay_s: float, gap_s: float) -> Presentation:
         rate_hz, gap_s = self.chain.rate_hz, gap_s if len(sources) > 1 else 0
-        gaps_bytes = 4 * gap_s * rate_hz * len(self.chain.speakers) * (len(sources) - 1)
-        sizes_bytes = [max(self.library.size_bytes(source), LEAST_SOUND_BYTES) for source in sources]
-        if gap_s < 0 or sum(sizes_bytes) + gaps_bytes > LARGEST_PRESENTATION_BYTES:
-            raise UserError("The sounds and gaps of this question do not fit into 1 GB. Use shorter ones.")
+        self.chain.refuse_length([self.library.sounds[source].duration_s for source in sources], gap_s)
         sounds = self.library.get(sources)
         try:
             # One block more, since a dropout is flagged in the block after it.

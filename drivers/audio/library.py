@@ -37,7 +37,7 @@ class Library:
         self._keep(fitting)
 
     def size_bytes(self, source: int) -> float:
-        return 4 * self.sounds[source].duration_s * self.chain.rate_hz * len(self.chain.speakers)
+        return self.chain.size_bytes(self.sounds[source].duration_s)
 
     def close(self) -> None:
         self._worker.shutdown(wait=False, cancel_futures=True)

@@ -20,7 +20,7 @@ RAW = Response([[level / (LEVELS - 1) for level in range(LEVELS)]] * 3)  # its l
 class Patch:
     """A square at the centre that covers `area_share` of the window. Use it from the main thread only."""
 
-    def __init__(self, rig: DisplayRig, area_share: float = 0.05) -> None:
+    def __init__(self, rig: DisplayRig, area_share: float) -> None:
         self._window = window = Window(rig)
         try:
             window.measure_refresh(needs_vsync=rig.vsync)

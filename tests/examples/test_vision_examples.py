@@ -9,11 +9,10 @@ from scipy import ndimage
 from support.desk import Command
 from support.screen import luminance_cd_m2, monitor_profile
 from support.sessions import Run, events, exported, psyrig, wait_until
-from support.xvfb import Xvfb
+from support.xvfb import KEYPAD, Xvfb
 
 SIZE_PX = (960, 540)  # the example's screen, with half as many pixels each way
 PX_PER_DEG = 960 / 31.1
-KEYPAD = [79, 80, 81, 83, 84, 85, 87, 88, 89]
 
 
 def example(name, folder):

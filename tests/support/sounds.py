@@ -39,7 +39,7 @@ def rig(**audio):
     return Rig(audio=AudioRig(**{"device": "system", "speakers": SEVEN} | audio))
 
 
-def check(folder, entries, rig=None, **settings):
+def check(folder, entries, rig=None, in_a_row=2, **settings):
     findings = Findings()
     entries = [entry(each) if isinstance(each, str) else each for each in entries]
-    return inspect(entries, SoundSettings(**settings), rig, folder, folder, findings), findings
+    return inspect(entries, SoundSettings(**settings), rig, folder, folder, findings, in_a_row), findings

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+KEYPAD = [79, 80, 81, 83, 84, 85, 87, 88, 89]  # key codes in reading order; by name, xdotool would toggle Num Lock
+
 
 class Xvfb:
     """`with Xvfb((800, 600)) as screen:`, then start children with `os.environ | screen.env`.

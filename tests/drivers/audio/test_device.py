@@ -11,16 +11,17 @@ import numpy as np
 import pytest
 
 from psyrig.protocol.clock import now
-from psyrig.protocol.messages import Declined, Failed, Item, Ready, Start
+from psyrig.protocol.messages import Declined, Failed, Item, Ready, Start, Upcoming
 from psyrig.study.audio import AudioRig
 from psyrig.study.rig import Rig
 from support import jack
 from support.conductor import conducting, spawn
+from support.sessions import wait_until
 from support.sounds import RATE_HZ, SEVEN, noise, save, tone
 
 WIRING = {"L": 2, "R": 1, "C": 8, "LL": 4, "RR": 5, "LS": 6, "RS": 7}  # output 3 is not used
 AUDIO = AudioRig(device="system", speakers=WIRING, cap_dbfs=-6)
-SEVEN_WAY, CENTRE, STEADY, LOUD, CHANGED, ELSEWHERE, RAMPED, SLOW = range(8)
+SEVEN_WAY, CENTRE, STEADY, LOUD, CHANGED, ELSEWHERE, RAMPED, SLOW, FORESEEN = range(9)
 SAMPLES = {SEVEN_WAY: noise(0.1003, 7), CENTRE: noise(0.05, 1, seed=1)}
 
 
@@ -42,6 +43,7 @@ def sources(server):
         save(folder, "elsewhere.wav", noise(0.05, 1), ["LFE"]),
         save(folder, "ramped.wav", np.full((4800, 1), 0.4), ["R"], ramp_s=0.01, gain_db=-6),
         save(folder, "slow.wav", tone(0.2, 1000, 0.3, 44100), ["L"], 44100, ramp_s=0.01),
+        save(folder, "foreseen.wav", noise(0.05, 1), ["L"]),
     ]
 
 
@@ -148,6 +150,19 @@ def test_a_changed_file_is_declined_until_it_is_put_back(driver, server):
     assert "differs from the file that this session began with" in declined.reason
     (server.folder / "changed.wav").write_bytes(original)
     assert isinstance(driver.prepare(CHANGED), Ready)
+
+
+def test_a_foreseen_sound_is_in_memory_before_its_question(driver, server):
+    def is_ready_without_its_file():
+        driver.prepare(CENTRE)
+        driver.send(Upcoming(cue=driver.cue, sources=[FORESEEN]))
+        time.sleep(0.1)
+        away = (server.folder / "foreseen.wav").rename(server.folder / "away")
+        reply = driver.prepare(FORESEEN)
+        away.rename(server.folder / "foreseen.wav")
+        return isinstance(reply, Ready)
+
+    wait_until(is_ready_without_its_file)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Levels in dB SPL, loudness matching and the ceiling, judged in the simulated room."""
 
 import time
+from datetime import timedelta
 
 import numpy as np
 import pyloudnorm
@@ -115,6 +116,25 @@ def test_check_refuses_what_the_driver_would(folder, profile):
         assert message in problem
     profile.model_copy(update={"speakers": {"L": profile.speakers["L"]}}).save(folder)
     assert "speaker C was silent when" in check(folder, ["noise.wav"], rig())[1].problems[0]
+
+
+def test_check_refuses_a_set_that_is_too_loud_or_too_long_only_as_a_whole(folder, monkeypatch):
+    burst = save(folder, "burst.wav", noise(0.01, 1), ["C"])
+    study = {"gap_s": 0, "ramp_s": 0, "gain_db": 55 - fast_db_a(pressure(folder, burst))}
+    monkeypatch.setattr("psyrig.drivers.audio.chain.LARGEST_PRESENTATION_BYTES", 5_000_000)
+    for file, message in [("burst.wav", "after a sound as loud"), ("noise.wav", "5 sounds of up to 1 s")]:
+        booth = rig(ceiling_db_a=60 if file == "burst.wav" else 85)
+        assert not check(folder, [file] * 5, booth, **study)[1].problems
+        (problem,) = check(folder, [file] * 5, booth, in_a_row=5, **study)[1].problems
+        assert message in problem
+
+
+def test_a_latency_from_before_the_alignment_gets_a_note(folder, profile):
+    mode = AudioMode(device="system", host_api="JACK", sample_rate_hz=RATE_HZ, block_frames=1024)
+    for days, noted in [(-1, True), (1, False)]:
+        measured = profile.measured + timedelta(days)
+        TimingProfile(mode=mode, method="microphone", latency_s=0.02, measured=measured).save(folder)
+        assert ("older than the speakers'" in " ".join(check(folder, ["noise.wav"], rig())[1].notes)) == noted
 
 
 @settings(max_examples=30)

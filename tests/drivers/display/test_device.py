@@ -19,11 +19,10 @@ from psyrig.study.display import PictureSettings
 from psyrig.study.errors import UserError
 from psyrig.study.rig import Rig
 from support.screen import Screen, inspected, monitor_profile, side_by_side
-from support.xvfb import Xvfb
+from support.xvfb import KEYPAD, Xvfb
 
 SOUNDS = [Sound(file="a.wav", sha256="", duration_s=1, routing={})] * 12
 GABOR = {"pattern": "gabor", "contrast": 0.5, "frequency_cpd": 1, "sd_deg": 0.5}
-KEYPAD = [79, 80, 81, 83, 84, 85, 87, 88, 89]  # key codes in reading order; by name, xdotool would toggle Num Lock
 VIEWING = {"width_cm": 30, "distance_cm": 57}
 
 
