@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from .choices import Choices
-from .errors import Disconnected, NoFiniteEstimate, named
+from .errors import Disconnected, NoFiniteEstimate, Refusal, named
 
 MOST_GROUPS_NAMED = 5
 
@@ -30,6 +30,8 @@ def require_one_scale(graph: Any, stimuli: list[Any], penalised: bool) -> None:
     n_parts, part = connected_components(graph, connection="strong")
     if n_parts == 1:
         return
+    if not graph.nnz:
+        raise Refusal("Every count is 0, so there is nothing to scale.")
     n_groups, group = connected_components(graph, connection="weak")
     if n_groups > 1:
         listed = [named(stimuli[i] for i in np.flatnonzero(group == g)) for g in range(n_groups)[:MOST_GROUPS_NAMED]]

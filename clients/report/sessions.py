@@ -9,7 +9,7 @@ from typing import TypeVar
 import pandas as pd
 
 from ...protocol import journal
-from ...protocol.events import DriverJoined, DriverLost, Event, Finished, Interrupted, Noted, Opened, Retracted, Started
+from ...protocol.events import DriverJoined, DriverLost, Event, Interrupted, Noted, Opened, Started
 from ...protocol.messages import Facts
 from ...scaling.text import counted, listed
 from ...study.audio import SOUND_SUFFIXES
@@ -39,23 +39,25 @@ class Sessions:
     """The sessions that the analysed responses come from."""
 
     events: Sequence[Sequence[Event]]  # of each, from its `Started` on
+    unfinished: Sequence[str]
 
     @classmethod
     def read(cls, data: Path, rows: pd.DataFrame) -> "Sessions":
-        kinds = Started, Opened, DriverJoined, DriverLost, Interrupted, Noted, Retracted, Finished
         wanted = set(rows[["study", "participant"]].drop_duplicates().itertuples(index=False, name=None))
-        sessions = (list(journal.read(path, *kinds)) for path in journals_in(data))
-        return cls(
-            [s for s in sessions if s and isinstance(s[0], Started) and (s[0].study_name, s[0].participant) in wanted]
-        )
+        events, unfinished = [], []
+        for path in journals_in(data):
+            if (enrolled := journal.enrolment(path)) and (enrolled.study, enrolled.participant) in wanted:
+                events.append(list(journal.read(path, Started, Opened, DriverJoined, DriverLost, Interrupted, Noted)))
+                unfinished += [enrolled.participant] * (not journal.is_finished(path))
+        return cls(events, unfinished)
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for session in self.events for event in session if isinstance(event, kind)]
 
-    def each(self, *kinds: type[E]) -> list[tuple[str, list[E]]]:
+    def each(self, kind: type[E]) -> list[tuple[str, list[E]]]:
         """By participant."""
         pairs = zip(self.of(Started), self.events, strict=True)
-        return [(started.participant, [e for e in events if isinstance(e, kinds)]) for started, events in pairs]
+        return [(started.participant, [e for e in events if isinstance(e, kind)]) for started, events in pairs]
 
     def is_uncalibrated(self) -> bool:
         facts = [joined.facts for joined in self.of(DriverJoined)]
@@ -70,8 +72,8 @@ class Sessions:
                 if any(j.driver == driver and j.facts.get("uncalibrated") for j in joins)
             ]:
                 found.append(f"The {driver} was uncalibrated for {listed(who)}.")
-        if who := [name for name, ends in self.each(Finished, Retracted) if not ends or ends[-1].kind != Finished.kind]:
-            found.append(f"Unfinished, and included as far as they got: {listed(who)}.")
+        if self.unfinished:
+            found.append(f"Unfinished, and included as far as they got: {', '.join(self.unfinished)}.")
         for name, losses in self.each(DriverLost):
             found += [f"{name}: the driver '{lost.driver}' was lost ({lost.reason})." for lost in losses[:3]]
         for name, notes in self.each(Noted):

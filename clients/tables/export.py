@@ -11,14 +11,16 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
+from zipfile import BadZipFile
 
 from ...study.errors import UserError
-from ...study.tables import read_grids
+from ...study.tables import read_table
 from .cells import protect, protect_apostrophes
 from .codebook import Variable, codebook, columns_of
 from .responses import Cell, Row
 
 EXCEL_ROWS = 1_048_576
+SHEETS = ["responses", "codebook"]
 SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
 
 
@@ -62,7 +64,7 @@ def write_xlsx(rows: list[Row], path: Path) -> None:
 
     with _whole_or_not(path) as draft, draft.open("wb") as file:
         workbook = Workbook(write_only=True)
-        for title, table in {"responses": _table(rows), "codebook": [Variable._fields, *codebook(rows)]}.items():
+        for title, table in zip(SHEETS, [_table(rows), [Variable._fields, *codebook(rows)]], strict=True):
             sheet = workbook.create_sheet(title)
             sheet.freeze_panes = "A2"
             for index, column in enumerate(zip(*table[:100], strict=True), start=1):
@@ -117,14 +119,16 @@ WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "psych-ds": write_psych_ds}
 
 
 def _is_export(path: Path) -> bool:
-    """A workbook in which someone has added a sheet of their own is more than that."""
-    try:
-        grids = read_grids(path)
-        headers = [cells for grid in grids for _, cells in grid.top()[:1]]
-    except UserError:
-        return False
-    has_responses = any({"study", "participant", "shown", "chosen"} <= {*header} for header in headers)
-    return has_responses and {grid.sheet for grid in grids} <= {"", "responses", "codebook"}
+    """A workbook goes by its sheets, as someone may have added one of their own."""
+    with suppress(UserError, BadZipFile, KeyError):
+        if path.suffix.lower() == ".csv":
+            return bool(read_table(path, lambda names: {"study", "participant", "shown", "chosen"} <= {*names}, ""))
+        if path.suffix.lower() == ".xlsx":
+            from openpyxl import load_workbook
+
+            with path.open("rb") as file:
+                return load_workbook(file, read_only=True).sheetnames == SHEETS
+    return False
 
 
 def _table(rows: list[Row]) -> list[Sequence[Cell]]:

@@ -55,6 +55,7 @@ def test_a_penalised_fit_is_finite_and_says_what_it_is(options):
         (PAIRS, {"aspects": {"A": ["C alone"], "B": ["C alone"]}}, "needs the name 'C alone'"),
         (PAIRS, {"aspects": pd.DataFrame({"name": ["A"]})}, "need the columns stimulus and aspect"),
         (PAIRS, {"order_effect": "per_pair"}, "Give True, False or 'per-pair'"),
+        (PAIRS.assign(count=0, sampler="bayes"), {}, "Every count is 0"),
         ("table.csv", {}, "is a path. Read it first"),
         (PAIRS, {"model": "eba"}, "go together"),
         (PAIRS, {"model": "elo"}, "no model 'elo'"),

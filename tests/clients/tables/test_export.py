@@ -111,7 +111,8 @@ def test_only_an_earlier_export_is_overwritten(data, tmp_path):
     (workbook := openpyxl.load_workbook(tmp_path / "out.xlsx")).create_sheet("my means").append([1.5])
     workbook.save(tmp_path / "out.xlsx")
     (tmp_path / "out.csv").write_text("participant,age\n01,34\n")
-    for name in ("out.csv", "out.xlsx"):
+    (tmp_path / "notes.xlsx").write_text("no workbook")
+    for name in ("out.csv", "out.xlsx", "notes.xlsx"):
         assert "is not overwritten" in refusal("export", data, "--out", tmp_path / name)
 
 
