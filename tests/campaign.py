@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -14,7 +15,7 @@ import psutil
 from faults import injuries as faults
 from faults.audit import audit
 from faults.lab import Lab
-from support.sessions import events, wait_until
+from support.sessions import NEEDS_ROOT, events, wait_until
 
 EXAMPLES = ["listening", "contrast", "gloss"]
 
@@ -79,6 +80,8 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--examples", nargs="+", choices=EXAMPLES, default=EXAMPLES)
     options, total = parser.parse_args(), Counter()
+    if os.geteuid():
+        sys.exit(NEEDS_ROOT)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for example in options.examples:
         draw = random.Random(f"{options.seed}/{example}")

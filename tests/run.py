@@ -1,6 +1,7 @@
 """Installs what the tests need, then runs ruff, pyright and pytest. Arguments go to pytest.
 
 The tests of the real drivers need Linux. On Debian and Ubuntu, this installs their system packages too.
+Without root, the few tests that make a disk or network namespaces are skipped, and pytest lists them.
 """
 
 import os
@@ -14,8 +15,8 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 DEBIAN_PACKAGES = """
-    chromium fonts-dejavu-core fonts-noto-cjk iproute2 jackd2 libegl-mesa0 libegl1 libgl1 libgl1-mesa-dri
-    libglu1-mesa libglx-mesa0 libportaudio2 xdotool xvfb
+    chromium e2fsprogs fonts-dejavu-core fonts-noto-cjk iproute2 jackd2 libegl-mesa0 libegl1 libfaketime libgl1
+    libgl1-mesa-dri libglu1-mesa libglx-mesa0 libportaudio2 xdotool xvfb
 """.split()  # noqa: SIM905
 
 

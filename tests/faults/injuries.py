@@ -4,11 +4,12 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 import psutil
 
-from support.sessions import is_alive, wait_until
+from support.sessions import events, is_alive, wait_until
 
 
 class Injury(NamedTuple):
@@ -103,17 +104,29 @@ def full_disk(lab, draw):
 
 
 def read_only_disk(lab, draw):
-    """Open files keep a disk from being remounted, so it is the controller's writes that are forbidden."""
-    wait_until(lambda: lab.run.controllers() or lab.run.process.poll() is not None)
-    for controller in lab.run.controllers():
-        controller.rlimit(psutil.RLIMIT_FSIZE, (0, 0))
-    wait_until(lambda: lab.run.process.poll() is not None, "the refused write to end the run")
+    """Open files keep a disk from being remounted. On ext4, the flag `i` refuses even their writes."""
+    # SQLite's index is mapped into every reader, and a write to it would end the campaign's own process.
+    paths = [lab.data, *(path for path in lab.data.iterdir() if not path.name.endswith("-shm"))]
+    subprocess.run(["chattr", "-f", "+i", *paths])
+    try:
+        wait_until(lambda: lab.run.process.poll() is not None, "the refused write to end the run")
+    finally:
+        subprocess.run(["chattr", "-f", "-i", *paths])
 
 
 def wall_clock_jumps(lab, draw):
-    lab.clock_file.write_text(str(time.time() + draw.choice([-1, 1]) * draw.choice([2, 3600, 10**8])))
-    time.sleep(2)
-    lab.clock_file.write_text("")  # processes that start later have the true time, which is a jump back
+    """Away until the journal shows it, and back."""
+    jump_s, seen = draw.choice([-1, 1]) * draw.choice([2, 3600, 10**8]), len(events(lab.run.journal))
+    stamped_s = time.time() - time.perf_counter() + jump_s  # an event's `utc` less its `time_s`
+
+    def has_jumped():
+        new = events(lab.run.journal, after=seen)
+        return any(abs(datetime.fromisoformat(e["utc"]).timestamp() - e["time_s"] - stamped_s) < 1 for e in new)
+
+    lab.set_wall_clock(jump_s)
+    wait_until(lambda: has_jumped() or lab.run.process.poll() is not None, "the jump to reach the journal")
+    time.sleep(1.5)  # until it has reached every process
+    lab.set_wall_clock(0)
 
 
 WEIGHTS = {

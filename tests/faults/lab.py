@@ -14,9 +14,10 @@ from psyrig.clients.launching.demo import write_example
 from support import jack
 from support.boxes import Cedrus
 from support.serial_rig import SerialRig
-from support.sessions import Run, events
+from support.sessions import Run, events, require_root
 from support.xvfb import Xvfb
 
+FAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1"  # the loader fills in $LIB
 RESPONSES = 60
 SOUND_S = 0.25
 PATIENCE_S = 1.5  # before the participant presses again
@@ -36,14 +37,22 @@ class Lab(ExitStack):
         self.split_s = 0.0
 
     def __enter__(self):
+        require_root()
         self.data.mkdir(parents=True)
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", self.data], check=True)
+        subprocess.run(["mkfs.ext4", "-q", "-m0", self.folder / "disk", "32M"], check=True, capture_output=True)
+        subprocess.run(["mount", "-o", "loop", self.folder / "disk", self.data], check=True)
         self.callback(subprocess.run, ["umount", "--lazy", self.data], check=True)
         self.screen = self.enter_context(Xvfb((1024, 768)))
         self.pad = self.enter_context(SerialRig(self.folder / "pad", Cedrus("RB-840", drift_ppm=640)))
-        self.clock_file.touch()
-        site = Path(__file__).with_name("site")
-        self.env = self.screen.env | {"PYTHONPATH": str(site), "WALL_CLOCK_FILE": str(self.clock_file)}
+        self.set_wall_clock(0)
+        self.env = self.screen.env | {
+            "LD_PRELOAD": FAKETIME,
+            "FAKETIME_TIMESTAMP_FILE": str(self.clock_file),
+            "FAKETIME_CACHE_DURATION": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "NO_FAKE_STAT": "1",
+            "PYTHONPATH": str(Path(__file__).with_name("site")),
+        }
         self.server = None
         if self.example == "listening":
             self.plug_audio()
@@ -56,6 +65,11 @@ class Lab(ExitStack):
         self.callback(thread.join)
         self.callback(done.set)
         return self
+
+    def set_wall_clock(self, ahead_s):
+        """For psyrig's processes and their libraries alone, within a second."""
+        (written := self.clock_file.with_suffix(".new")).write_text(f"{ahead_s:+}")
+        written.replace(self.clock_file)
 
     def plug_audio(self):
         name = self.server and self.server.env["JACK_DEFAULT_SERVER"]

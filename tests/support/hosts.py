@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from support.desk import Command
-from support.sessions import PSYRIG
+from support.sessions import PSYRIG, require_root
 
 LIBC = ctypes.CDLL(None)
 # Python imports this before anything else, so every process of the host reads a clock that runs fast.
@@ -59,6 +59,7 @@ class Host:
 
 @contextmanager
 def hosts(folder, count):
+    require_root()
     made = [Host(f"psyrig-{secrets.token_hex(4)}", folder / f"home-{index}") for index in range(count)]
     with ExitStack() as stack:
         for index, host in enumerate(made):

@@ -12,9 +12,16 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+import pytest
 
 PSYRIG = Path(sysconfig.get_path("scripts"), "psyrig")
 PATIENCE_S = 90
+NEEDS_ROOT = "This makes a small disk or network namespaces of its own, which needs root. Run it with sudo."
+
+
+def require_root():
+    if os.geteuid():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(NEEDS_ROOT)
 
 
 def psyrig(*arguments, status=0, env=None, cwd=None):

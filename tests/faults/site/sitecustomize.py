@@ -1,20 +1,14 @@
-"""Loaded into every psyrig process of a campaign: the wall clock, as Python sees it, jumps when a file says so."""
+"""Loaded into every psyrig process of a campaign, to make up for two habits of libfaketime 0.9.10."""
 
 import os
-import threading
+import select
 import time
 from pathlib import Path
 
+# It refuses the absolute wait on the monotonic clock that Python sleeps with.
+time.sleep = lambda seconds: select.select([], [], [], seconds)
 
-def follow(path):
-    taken = ""
-    while True:
-        time.sleep(0.3)
-        if (moment := path.read_text()) not in ("", taken):
-            import time_machine
-
-            time_machine.travel(float(moment), tick=True).start()
-            taken = moment
-
-
-threading.Thread(target=follow, args=[Path(os.environ["WALL_CLOCK_FILE"])], daemon=True).start()
+# It shares a lock with child processes, which a killed one could keep, and leaves its files behind.
+os.environ.pop("FAKETIME_SHARED", None)
+for path in Path("/dev/shm").glob(f"*faketime_*_{os.getpid()}"):
+    path.unlink()
