@@ -9,7 +9,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,8 +34,9 @@ class Grid:
     sheet: str
 
     def cells(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its number, counted from 1 as a spreadsheet shows it."""
-        reader = csv.reader(io.StringIO(self.text, newline=""), delimiter=self.separator, skipinitialspace=True)
+        """Each row with its number, counted from 1 as a spreadsheet shows it. An empty row follows the last."""
+        lines = chain(io.StringIO(self.text, newline=""), ["\n"])
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
             for row, cells in enumerate(reader, start=1):
                 yield row, [cell.strip() for cell in cells]
@@ -54,6 +55,7 @@ class Table(Grid):
 
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row that is not empty, with its row number."""
+        row, cells = self.header_row, []
         for row, cells in islice(self.cells(), self.header_row, None):
             if any(cells[len(self.columns) :]):
                 raise UserError(
@@ -63,6 +65,8 @@ class Table(Grid):
             if any(cells):
                 cells += [""] * (len(self.columns) - len(cells))
                 yield row, {column: cell for column, cell in zip(self.columns, cells, strict=False) if column}
+        if cells:  # the empty row went into a cell, with all that lay between
+            raise UserError(f"{self.path}, row {row}: a quote opens here and never closes. Close it, or remove it.")
 
     def frame(self, clean: Callable[[str], str] = str) -> "pd.DataFrame":
         """The same for large tables: columns of text, indexed by row number. `clean` sees each distinct cell once.

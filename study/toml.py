@@ -71,6 +71,8 @@ def _parse(path: Path) -> dict[str, Any]:
             remedy = "Write paths with forward slashes: " + re.sub(r"\\+", "/", line)
         elif re.search(r"=\s*-?\d+,\d+", line):
             remedy = "Write numbers with a decimal point: " + re.sub(r"(\d),(\d)", r"\1.\2", line)
+        elif "\N{NO-BREAK SPACE}" in line:
+            remedy = "That line holds a no-break space, as text copied from a web page does. Type its spaces again."
         elif re.search("[“”„‘’]", line):
             remedy = "Use straight quotes: " + re.sub("[“”„‘’]", '"', line)
         raise UserError(f"{path} is not valid TOML: {error}. {remedy}") from error

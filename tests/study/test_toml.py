@@ -90,6 +90,7 @@ def test_one_mistake_is_one_problem(tmp_path, text, model, expected):
         (r'stimuli.files = "C:\Users\me\*.wav"', 'stimuli.files = "C:/Users/me/*.wav"'),
         ("sound.gap_s = 0,5", "sound.gap_s = 0.5"),
         ("question = “Which?”", 'question = "Which?"'),
+        ("question =\N{NO-BREAK SPACE}'Which?'", "no-break space"),
         ("version = 2", "Update psyrig"),
         pytest.param("name = " + "[" * 5000, "nested too deeply", id="brackets"),
     ],

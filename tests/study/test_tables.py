@@ -1,0 +1,28 @@
+import pytest
+
+from psyrig.study.errors import UserError
+from psyrig.study.tables import number, read_table
+
+
+def table(folder, text):
+    (folder / "table.csv").write_text(text, encoding="utf-8")
+    return read_table(folder / "table.csv", lambda columns: "name" in columns, "a name")
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\r\n\r\n"])
+def test_rows_and_frame_agree_on_quotes_and_line_ends(tmp_path, end):
+    found = table(tmp_path, f'name,remark\na,5" cone\nb,"two\nlines"{end}')
+    expected = [{"name": "a", "remark": '5" cone'}, {"name": "b", "remark": "two\nlines"}]
+    assert [cells for _, cells in found.rows()] == found.frame().to_dict("records") == expected
+
+
+@pytest.mark.parametrize("read", [lambda found: list(found.rows()), lambda found: found.frame()])
+def test_a_quote_that_never_closes_cannot_swallow_the_rows_below(tmp_path, read):
+    with pytest.raises(UserError, match="row 3: a quote opens here"):
+        read(table(tmp_path, 'name,remark\na,\nb,"odd\nc,\nd,\n'))
+
+
+def test_a_decimal_comma_is_read_unless_it_could_mark_thousands():
+    assert [number(cell) for cell in ("0,250", "\N{MINUS SIGN}1,5", "1.250")] == [0.25, -1.5, 1.25]
+    with pytest.raises(UserError, match=r"could be 1\.250 or 1250"):
+        number("1,250")
