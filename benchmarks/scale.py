@@ -4,11 +4,11 @@ All responses are simulated. `--quick` runs a tenth of both sizes.
 """
 
 import os
+import sqlite3
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,7 +20,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 from psyrig.clients.checking.plan import Plan
 from support.core import simulate
-from support.sessions import PSYRIG, Run, events, psyrig
+from support.sessions import PSYRIG, events, psyrig
 
 USUAL = {"images": 100, "responses": 3000, "participants": 40}
 
@@ -34,8 +34,8 @@ def one_long_session(folder, images, responses):
     run = [PSYRIG, "run", study, "--rig", "virtual", "--simulate", "--seed", 1, "--participant", "P01"]
     found["`run`, the whole session (`bayes`)"] = timed(*run)
     journal = folder / "data" / "P01.sqlite"
-    times_s = [event["time_s"] for event in events(journal, "answered")]
-    steps_s, tenth = [b - a for a, b in pairwise(times_s)], responses // 10
+    answers = events(journal, "answered")
+    steps_s, tenth = [b["time_s"] - a["time_s"] for a, b in pairwise(answers)], responses // 10
     found["1,000 questions at the median pace of its first tenth"] = (1000 * statistics.median(steps_s[:tenth]), None)
     found["and of its last tenth"] = (1000 * statistics.median(steps_s[-tenth:]), None)
     found["`export` of it"] = timed(PSYRIG, "export", journal, "--out", folder / "out.csv")
@@ -43,12 +43,9 @@ def one_long_session(folder, images, responses):
     found["`report` of it"] = timed(PSYRIG, "report", journal, "--out", folder / "out.html")
 
     # Cut the journal back to just before its end, as a crash would have left it.
-    cut = f"DELETE FROM events WHERE number >= {events(journal, 'answered')[-3]['number']}"
-    subprocess.run([sys.executable, "-c", f"import sqlite3; sqlite3.connect('{journal}').executescript('{cut}')"])
-    with Run(study, "virtual", "--simulate") as resumed:
-        since_s = time.perf_counter()
-        resumed.process.wait()
-        found["`run`, resuming just before its end"] = (time.perf_counter() - since_s, None)
+    with closing(sqlite3.connect(journal)) as database:
+        database.executescript(f"DELETE FROM events WHERE number >= {answers[-3]['number']}")
+    found["`run`, resuming just before its end"] = timed(*run)
     return found
 
 
