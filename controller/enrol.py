@@ -1,7 +1,7 @@
 """Beginning a session in its data folder, or making sure that the one found there is the same."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc
         seed = found.seed if seed is None else seed
         wanted = wanted.model_copy(update={"replaces": wanted.replaces or found.replaces})
         journal.clear()
-    with FileLock(path.with_name(".slots.lock")):  # two booths may share the folder
+    with FileLock(path.with_name(".lock")):  # two booths may share the folder
         fellows = _fellows(path, wanted)
         _refuse_other_task(fellows, wanted)
         slot = _slot(fellows.values(), wanted)
@@ -77,7 +77,7 @@ def _listed(changes: list[str]) -> str:
     return "".join(f"- {change}\n" for change in changes[:MOST_CHANGES_NAMED] + more)
 
 
-def _slot(fellows: Iterable[Enrolment], wanted: Started) -> int:
+def _slot(fellows: Collection[Enrolment], wanted: Started) -> int:
     """A dropout's slot, or the first free one."""
     slots = {fellow.participant: fellow.slot for fellow in fellows}
     if not wanted.replaces:
@@ -85,4 +85,6 @@ def _slot(fellows: Iterable[Enrolment], wanted: Started) -> int:
         return next(slot for slot in count() if slot not in taken)
     if wanted.replaces not in slots:
         raise UserError(f"--replaces: the data folder has no session of '{wanted.replaces}'. Check the ID.")
+    if heir := next((fellow.participant for fellow in fellows if fellow.replaces == wanted.replaces), None):
+        raise UserError(f"--replaces: '{heir}' has that slot already. If they dropped out too, name them instead.")
     return slots[wanted.replaces]

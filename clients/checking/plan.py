@@ -96,7 +96,9 @@ class Plan:
         if self.are_sounds:
             from ...drivers.audio.check import inspect as inspect_sounds
 
-            found = inspect_sounds([entry for entry in self.entries if entry.is_sound], study.sound, *where)
+            sounds = [entry for entry in self.entries if entry.is_sound]
+            in_a_row = rules.MOST_FAMILIARISED if study.design.familiarise else self.slots
+            found = inspect_sounds(sounds, study.sound, *where, in_a_row=in_a_row)
         self.sources = [source for source in found if source]
         if len(self.sources) == len(self.entries):
             for note in rules.remarks(self.entries, self.sources):

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 
 import pytest
 from PIL import Image
@@ -59,6 +60,19 @@ def test_a_false_start_keeps_no_slot(tmp_path):
     for participant in ("P01", "PO1"):
         take_part(study, participant)
     assert {row["participant"]: row["slot"] for row in data_rows(tmp_path)} == {"P01": 1, "PO1": 2}
+
+
+def test_a_slot_is_not_given_to_two_replacements(tmp_path):
+    (plan := Plan.read(study := write_study(tmp_path), "virtual")).inspect()
+    take_part(study, "slots")
+    with (
+        closing(Journal(tmp_path / "data" / "P2.sqlite")) as first,
+        closing(Journal(tmp_path / "data" / "P3.sqlite")) as second,
+    ):
+        assert enrol(first, plan.started("P2", replaces="slots"), None, 0, "").slot == 0
+        with pytest.raises(UserError, match="'P2' has that slot already"):
+            enrol(second, plan.started("P3", replaces="slots"), None, 0, "")
+        assert enrol(second, plan.started("P3", replaces="P2"), None, 0, "").slot == 0
 
 
 def test_a_copied_journal_never_counts_twice(tmp_path):

@@ -129,6 +129,12 @@ def test_a_real_rig_never_falls_back_to_the_virtual_one(tmp_path):
     psyrig(*arguments, "virtual", "--simulate")
 
 
+def test_a_file_that_the_system_refuses_the_controller_is_explained(tmp_path):
+    (tmp_path / "data" / ".P01.lock").mkdir(parents=True)
+    said = psyrig("run", write_study(tmp_path), *SIMULATE, "--participant", "P01", status=1)
+    assert ".P01.lock: Is a directory. Check the path" in said
+
+
 def test_an_export_overwrites_only_an_export(tmp_path):
     psyrig("run", write_study(tmp_path), *SIMULATE, "--participant", "P1")
     (table := tmp_path / "stimuli.csv").write_text("name,file\n")
