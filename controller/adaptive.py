@@ -83,7 +83,7 @@ class AdaptiveQuestions:
         return True
 
     def upcoming(self) -> Sequence[int]:
-        return ()  # the next set depends on the answer
+        return self._foresight.stimuli() if self._foresight else ()
 
     def _count_order(self, shown: Sequence[int], times: int) -> None:
         for first, second in combinations(shown, 2) if self._sequential else ():
@@ -114,6 +114,11 @@ class Foresight:
                 twin.precision()
             self._ahead[chosen] = twin
         self._sampler.work_ahead()
+
+    def stimuli(self) -> list[int]:
+        """Those of the next sets found so far, the most frequent first."""
+        counts = Counter(stimulus for twin in self._ahead.copy().values() for stimulus in twin.next_set())
+        return [stimulus for stimulus, _ in counts.most_common()]
 
     def take(self, shown: Sequence[int], chosen: int) -> "Sampler | None":
         self._answered.set()

@@ -6,6 +6,7 @@ from psyrig.clients.tables.responses import results, session_rows
 from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.protocol.messages import Declined, Failed, Online, Ready
 from support.core import Booth, make_session
+from support.sessions import wait_until
 
 BOX = {"buttons": [{"type": "cedrus", "port": "COM3", "choices": [1, 7]}]}
 
@@ -304,6 +305,15 @@ def test_a_resumed_sampler_catches_up_before_the_open_question_is_asked_again(mo
     monkeypatch.setattr(AdaptiveQuestions, "next", lambda self: asked_for.append(len(self.sampler.responses)))
     Booth(found.started, found.opened, found.log, join=False).session.progress.next_question()
     assert asked_for == [1]
+
+
+def test_the_drivers_hear_of_an_adaptive_set_before_the_answer_that_leads_to_it():
+    found, ahead = (
+        asking([f"s{i}" for i in range(40)], sounds=False, slots=8, design={"sampler": "bayes"}) for _ in range(2)
+    )
+    ahead.answer()
+    following = {item.source for item in ahead.presentation.items}
+    wait_until(lambda: following <= set(found.look_ahead()), "the next set", patience_s=30)
 
 
 def test_a_sitting_ends_the_run_and_the_next_run_goes_on():
