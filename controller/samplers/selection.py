@@ -12,8 +12,8 @@ from .belief import Belief
 ANCHORS = 12
 PARTNERS = 20
 NODES = np.linspace(0, 1, 12)
-RETEST_RISK = 0.3  # the squared error from a lower tail, in mean variances, at which a stimulus is tested again
-RETEST_DROP = 2.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
+RETEST_RISK = 0.8  # the squared error from a lower tail, in mean variances, at which a stimulus is tested again
+RETEST_DROP = 3.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
 RETEST_PRIORITY = 0.8
 OWN_TASTE = 0.4  # the share of a participant's variance that earlier participants are not expected to predict
 STEERING = 1.0
