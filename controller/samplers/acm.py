@@ -26,24 +26,19 @@ class Acm(Sampler):
         self._fits: dict[int, AcmFit] = {}
 
     def new_set(self) -> Sequence[int]:
-        """The least stressed of many random sets."""
-        if self.random_sets or not self.responses or self.set_size == self.n_stimuli:
+        if self.random_sets or not self.responses:
             return self.random_set()
-        stress = self._stress(len(self.responses)).astype(np.float32)
-        np.fill_diagonal(stress, np.inf)
-        draw = np.random.default_rng(self.draw().getrandbits(64))
-        if self.set_size**2 > 2 * self.n_stimuli:  # too many draws with replacement would repeat a stimulus
-            sets = draw.random((SETS_TRIED, self.n_stimuli), np.float32).argsort(axis=1)[:, : self.set_size].T.copy()
-        else:
-            sets = draw.integers(self.n_stimuli, size=(self.set_size, SETS_TRIED))
-        rows = sets * self.n_stimuli
-        total = sum(stress.take(rows[i] + sets[j]) for i, j in combinations(range(self.set_size), 2))
-        return sets[:, np.argmin(total)].tolist()
+        return self._least_stressed(len(self.responses))
 
     def picks_wanted(self) -> int:
-        """The stress that the set had when it was first shown, over its size."""
-        shown, _ = self.responses[-self.picked]
-        stress = self._stress(len(self.responses) - self.picked)[np.ix_(shown, shown)]
+        """The stress that the method's set had when the ranking began, over its size.
+
+        A random set gets the picks of the set that it stands in for. Its own stress would about treble them, and the
+        control would then differ from the method in two ways.
+        """
+        count = len(self.responses) - self.picked
+        shown = self._least_stressed(count) if self.random_sets else self.responses[count][0]
+        stress = self._stress(count)[np.ix_(shown, shown)]
         return max(round(np.triu(stress, 1).sum() / len(shown)), 1)
 
     def scale(self) -> NDArray[np.floating]:
@@ -60,6 +55,21 @@ class Acm(Sampler):
             seed = self.draw(count).getrandbits(64)
             self._fits = kept | {count: fit_acm(self.n_stimuli, self.responses[:count], seed)}
         return self._fits[count]
+
+    def _least_stressed(self, count: int) -> Sequence[int]:
+        """Of many random sets, after so many responses."""
+        if self.set_size == self.n_stimuli:
+            return range(self.n_stimuli)
+        stress = self._stress(count).astype(np.float32)
+        np.fill_diagonal(stress, np.inf)
+        draw = np.random.default_rng(self.draw(count).getrandbits(64))
+        if self.set_size**2 > 2 * self.n_stimuli:  # too many draws with replacement would repeat a stimulus
+            sets = draw.random((SETS_TRIED, self.n_stimuli), np.float32).argsort(axis=1)[:, : self.set_size].T.copy()
+        else:
+            sets = draw.integers(self.n_stimuli, size=(self.set_size, SETS_TRIED))
+        rows = sets * self.n_stimuli
+        total = sum(stress.take(rows[i] + sets[j]) for i, j in combinations(range(self.set_size), 2))
+        return sets[:, np.argmin(total)].tolist()
 
     def _stress(self, count: int) -> NDArray[np.floating]:
         """Eq. 3: high for a pair whose outcome is foregone, or whose stimuli have often been compared."""

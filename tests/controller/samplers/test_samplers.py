@@ -66,6 +66,13 @@ def test_acm_takes_more_picks_as_the_stress_grows():
     assert sizes[:3] == [8, 8, 8] and min(sizes[-20:]) <= 5
 
 
+def test_acms_random_control_changes_the_sets_and_not_the_number_of_picks():
+    observer = Observer(100, seed=4)
+    control = observer.answer(create("acm", 100, 8, 4, random_sets=True), 60)
+    assert np.mean([len(shown) == 8 for shown, _ in control.responses]) > 0.8
+    assert np.mean([observer.truth[list(shown)].std() for shown, _ in control.responses[-20:]]) > 0.23
+
+
 def test_a_stimulus_that_won_by_a_lapse_comes_down_again():
     observer, sampler = Observer(40, seed=5), create("bayes", 40, 8, 5)
     lowest, *_ = order = observer.truth.argsort()
