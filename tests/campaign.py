@@ -23,7 +23,7 @@ EXAMPLES = ["listening", "contrast", "gloss"]
 def injure(folder, example, plan, draw, say=lambda _: None):
     """Apply each fault of the plan at a random moment, then audit every journal."""
     done = []
-    with Lab(folder, example) as lab:
+    with Lab(folder, example, ext4=faults.read_only_disk in plan) as lab:
         for fault in plan:
             if draw.random() < 0.85:  # the others strike while the rig is still starting or recovering
                 recover(lab)

@@ -1,4 +1,4 @@
-"""The short version of `campaign.py`: each kind of fault once or more."""
+"""The short version of `campaign.py`: each kind of fault but the read-only disk, which needs a loop device."""
 
 import random
 
@@ -10,7 +10,7 @@ from faults import injuries as faults
 PLANS = {
     "listening": [faults.audio_vanishes, faults.kill, faults.freeze, faults.unplug_box, faults.full_disk],
     "contrast": [faults.close_window, faults.freeze, faults.garbage, faults.ctrl_c, faults.wall_clock_jumps],
-    "gloss": [faults.kill, faults.split_packets, faults.read_only_disk, faults.kill],
+    "gloss": [faults.kill, faults.split_packets, faults.full_disk, faults.kill],
 }
 
 

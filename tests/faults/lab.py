@@ -24,11 +24,11 @@ PATIENCE_S = 1.5  # before the participant presses again
 
 
 class Lab(ExitStack):
-    """It needs root, to give the data folder a small disk of its own."""
+    """It needs root, to give the data folder a small disk of its own: in memory, or with `ext4` on a loop device."""
 
-    def __init__(self, folder, example):
+    def __init__(self, folder, example, ext4):
         super().__init__()
-        self.folder, self.example = folder, example
+        self.folder, self.example, self.ext4 = folder, example, ext4
         self.data, self.clock_file = folder / "data", folder / "wall-clock"
         self.sessions = 0
         self.run = None
@@ -39,8 +39,10 @@ class Lab(ExitStack):
     def __enter__(self):
         require_root()
         self.data.mkdir(parents=True)
-        subprocess.run(["mkfs.ext4", "-q", "-m0", self.folder / "disk", "32M"], check=True, capture_output=True)
-        subprocess.run(["mount", "-o", "loop", self.folder / "disk", self.data], check=True)
+        if self.ext4:
+            subprocess.run(["mkfs.ext4", "-q", "-m0", self.folder / "disk", "32M"], check=True, capture_output=True)
+        disk = ["-o", "loop", self.folder / "disk"] if self.ext4 else ["-t", "tmpfs", "-o", "size=32m", "tmpfs"]
+        subprocess.run(["mount", *disk, self.data], check=True)
         self.callback(subprocess.run, ["umount", "--lazy", self.data], check=True)
         self.screen = self.enter_context(Xvfb((1024, 768)))
         self.pad = self.enter_context(SerialRig(self.folder / "pad", Cedrus("RB-840", drift_ppm=640)))
