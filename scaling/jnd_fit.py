@@ -21,7 +21,8 @@ JND_MODELS = {
 }
 MOST_JUDGMENTS = 2_000_000
 MOST_SIDE_BY_SIDE = 10
-WORTH_PROCESSES = 50_000  # judgments; fewer are fitted before other processes would have started
+WORTH_PROCESSES = 20_000  # judgments; fewer are fitted before other processes would have started
+FIXED_COST = 100  # of each participant's fit, in judgments
 
 
 class JndFit(Scale):
@@ -50,7 +51,8 @@ class JndFit(Scale):
 
     def _bayesian(self, each: list[list[Response]]) -> list[dict[str, Any]]:
         n, scales = len(self.stimuli), list[Any]()
-        if len(each) > 1 and self.choices.n_judgments * max(n / 100, 1) > WORTH_PROCESSES:
+        work = (self.choices.n_judgments + FIXED_COST * len(each)) * max(n / 100, 1)
+        if len(each) > 1 and work > WORTH_PROCESSES:
             from joblib import Parallel, delayed
 
             scales += Parallel(n_jobs=-1)(delayed(fit_jnd)(n, own) for own in each)

@@ -17,11 +17,15 @@ VALUES = np.linspace(-3.1, 3.1, 32)
 IMPRESSIONS, STEP = np.linspace(-4.34, 4.34, 32, retstep=True)
 LEAST_NOISE = 0.12  # that the grid resolves
 LEAST_LAPSE_RATE = 0.025  # the learnt rate is too low, since the lapses that matter here have gone unnoticed
+BATCH = 1000  # picks; each takes 20 kB meanwhile
 FAR = 2.0  # standard deviations
 
 
 def log_likelihoods(picks: NDArray[np.intp], mean: Floats, variance: Floats, posterior: Posterior) -> Floats:
     """Of the picks, for each stimulus and each of `VALUES`."""
+    if len(picks) > BATCH:
+        batches = np.split(picks, range(BATCH, len(picks), BATCH))
+        return np.sum([log_likelihoods(batch, mean, variance, posterior) for batch in batches], axis=0)
     noise = max(posterior.noise, LEAST_NOISE)
     density, below = _impression(VALUES, np.array([noise]))
     losers = picks[:, 1:] != picks[:, :1]
