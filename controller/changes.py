@@ -4,11 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..protocol.events import Started
-from ..study.display import Look
-from ..study.stimuli import Stimulus
-
-# The stimulus columns that alter what is seen or heard. The others only describe it.
-SHAPING = {*Look.model_fields, "channels", "mode", "gain_db", "offset_db", "level_db_spl"}
+from ..study.stimuli import SHAPING, Stimulus
 
 
 def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator[str]:

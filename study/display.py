@@ -26,6 +26,10 @@ class Look(Model):
     edge_deg: float = Field(default=0.0, ge=0)  # a grating fades over this much, inside its diameter
 
 
+OF_IMAGES = {"encoding", "exposure"}
+OF_PATTERNS = Look.model_fields.keys() - OF_IMAGES - {"size_deg"}
+
+
 class PictureSettings(Look):
     duration_s: float | None = Field(default=None, gt=0, le=600)  # None: until the answer
     sequential: bool = False  # one after another, answered with labelled buttons; needs a duration

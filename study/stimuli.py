@@ -4,10 +4,11 @@ import glob
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 from .audio import SOUND_SUFFIXES, Row, Sound, expand
-from .display import Visual
+from .display import Look, Visual
 from .errors import MOST_LISTED, Findings, UserError
 from .files import portable, suggestion
 from .model import Model
@@ -17,6 +18,11 @@ from .tables import read_table
 Source = Sound | Visual
 
 MOST_STIMULI = 20_000
+OTHER_SOUNDS = (".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff")
+PHOTOGRAPHS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic")
+# The columns that alter what is heard or seen. The others only describe it.
+SOUND_COLUMNS = {"channels", "mode", "gain_db", "offset_db", "level_db_spl"}
+SHAPING = SOUND_COLUMNS | Look.model_fields.keys()
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,12 @@ class Stimulus(Model):
 
 def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
     """The entries of the study at `path` whose files exist."""
-    patterns, globbed, listed = study.stimuli.files, list[Row](), list[Row]()
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+    files, globbed, listed = study.stimuli.files, list[Row](), list[Row]()
+    patterns = [portable(pattern) for pattern in ([files] if isinstance(files, str) else files)]
+    for pattern in patterns:
         with findings.catching(f"{path}: stimuli.files"):
             globbed += [(f"{path}: {file}", {"file": file}) for file in _matches(path.parent, pattern)]
+    _note_other_suffixes(path.parent, patterns, {cells["file"] for _, cells in globbed}, findings)
     if study.stimuli.table:
         with findings.catching():
             listed += _table_rows(path.parent / portable(study.stimuli.table))
@@ -96,7 +104,19 @@ def _table_rows(path: Path) -> list[Row]:
         raise UserError(f"{path} has no rows under its header. Add one for each stimulus.")
     if "file" not in table.columns and (like := [name for name in table.columns if re.match("file|path", name)]):
         raise UserError(f"{path}: if the column '{like[0]}' names the stimulus files, call it 'file'.")
+    if table.separator != ",":
+        for column in set(table.columns) - {"", "name", "file", "channels"}:
+            _point_decimals(column, [cells for _, cells in rows])
     return rows
+
+
+def _point_decimals(column: str, rows: list[dict[str, str]]) -> None:
+    """Give a column of numbers decimal points, unless each of its commas could as well mark thousands."""
+    if all(re.fullmatch(r"([-+]?\d+(,\d+)?)?", cells[column]) for cells in rows) and any(
+        re.search(r"^[-+]?(0|\d{4,}),|,(\d\d?|\d{4,})$", cells[column]) for cells in rows
+    ):
+        for cells in rows:
+            cells[column] = cells[column].replace(",", ".")
 
 
 def _entry(place: str, file: str, cells: dict[str, str], by: str) -> Entry:
@@ -104,6 +124,8 @@ def _entry(place: str, file: str, cells: dict[str, str], by: str) -> Entry:
     name = _composed(cells.get("name") or PurePosixPath(file).stem)
     if not name:
         raise UserError("neither a name nor a file is given. Fill one in, or delete the row.")
+    if file.lower().endswith(OTHER_SOUNDS):
+        raise UserError(f"psyrig plays no {PurePosixPath(file).suffix} files. Export the sound as WAV or FLAC.")
     if "|" in name:
         raise UserError(f"the name '{name}' holds '|', which joins names in exports. Rename it.")
     if any(unicodedata.category(character) == "Cc" for character in name):
@@ -117,17 +139,32 @@ def _entry(place: str, file: str, cells: dict[str, str], by: str) -> Entry:
 
 def _matches(folder: Path, pattern: str) -> list[str]:
     """The files of a glob in natural order, with their suffix in any letter case as on Windows and macOS."""
-    pattern = portable(pattern)
+    if (folder / pattern).is_dir():
+        pattern = f"{glob.escape(PurePosixPath(pattern).as_posix())}/*"
     if (folder / pattern).is_file() or not re.search(r"[*?[]", pattern):
         return [pattern]
     stem, dot, suffix = pattern.rpartition(".")
     if dot and suffix.isalnum():
         pattern = stem + dot + "".join(f"[{letter.lower()}{letter.upper()}]" for letter in suffix)
+    if not (files := _glob(folder, pattern)):
+        raise UserError(f"no file in {folder.resolve()} matches '{stem}{dot}{suffix}'. Check the pattern.")
+    return files
+
+
+def _glob(folder: Path, pattern: str) -> list[str]:
     found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - this one leaves out hidden files
     files = [Path(file).as_posix() for file in found if (folder / file).is_file() and not _is_litter(file)]
-    if not files:
-        raise UserError(f"no file in {folder.resolve()} matches '{stem}{dot}{suffix}'. Check the pattern.")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file))
+
+
+def _note_other_suffixes(folder: Path, patterns: list[str], taken: set[str], findings: Findings) -> None:
+    """Photographs from several sources end in .jpg, .jpeg and .png, and "*.jpg" would leave some out unnoticed."""
+    names = {PurePosixPath(file).stem for file in taken}
+    for pattern, alike in product(patterns, (PHOTOGRAPHS, SOUND_SUFFIXES + OTHER_SOUNDS)):
+        if pattern.lower().endswith(tuple(f"*{suffix}" for suffix in alike)):
+            found = _glob(folder, pattern.rpartition(".")[0])
+            if left := [file for file in found if file.lower().endswith(alike) and Path(file).stem not in names]:
+                findings.note(f"'{pattern}' leaves out files with another suffix: {len(left)}, such as {left[0]}.")
 
 
 def _is_litter(file: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, StrictFloat, StrictInt
+from pydantic import Field, StrictFloat, StrictInt, model_validator
 
 from .adaptive import Adaptive
 from .audio import SoundSettings
@@ -37,6 +37,11 @@ class Attribute(Model):
     question: str = ""
     both_orders: bool | None = None
     last: bool = False  # stays out of the square and comes after the others
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: object) -> object:
+        return {"name": given} if isinstance(given, str) else given
 
     @property
     def on_screen(self) -> str:

@@ -66,25 +66,49 @@ def _parse(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         number = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(number[1]) - 1].strip() if number else ""
-        remedy = "Mend that line."
-        if "\\" in line:
-            remedy = "Write paths with forward slashes: " + re.sub(r"\\+", "/", line)
-        elif re.search(r"=\s*-?\d+,\d+", line):
-            remedy = "Write numbers with a decimal point: " + re.sub(r"(\d),(\d)", r"\1.\2", line)
-        elif "\N{NO-BREAK SPACE}" in line:
-            remedy = "That line holds a no-break space, as text copied from a web page does. Type its spaces again."
-        elif re.search("[“”„‘’]", line):
-            remedy = "Use straight quotes: " + re.sub("[“”„‘’]", '"', line)
-        raise UserError(f"{path} is not valid TOML: {error}. {remedy}") from error
+        raise UserError(f"{path} is not valid TOML: {error}. {_remedy(line, str(error))}") from error
+
+
+def _remedy(line: str, error: str) -> str:
+    if "twice" in error or "overwrite" in error:
+        return f"A table or key may stand only once. Keep one, or join the two: {line}"
+    if "'\\n'" in error:
+        return 'Close the quotes. Text of several lines stands between three, """like this""".'
+    if "\\" in line:
+        return "Write paths with forward slashes: " + re.sub(r"\\+", "/", line)
+    if re.search(r"=\s*-?\d+,\d+", line):
+        return "Write numbers with a decimal point: " + re.sub(r"(\d),(\d)", r"\1.\2", line)
+    if "\N{NO-BREAK SPACE}" in line:
+        return "That line holds a no-break space, as text copied from a web page does. Type its spaces again."
+    if re.search("[“”„‘’]", line):
+        return "Use straight quotes: " + re.sub("[“”„‘’]", '"', line)
+    if re.search(r"(?i)=\s*(true|false|yes|no)\b", line):
+        return "Write true or false, in small letters."
+    if bare := re.fullmatch(r"([\w.]+\s*=\s*)([^\W\d][^\"'#]*?)\s*(#.*)?", line):
+        return f'Put text in quotes: {bare[1]}"{bare[2]}"'
+    return "Mend that line."
 
 
 def _respell(path: Path, model: type[BaseModel], place: Location, parent: Any, findings: Findings) -> None:
     key, known = str(place[-1]), _keys_at(model, place[:-1])
     value, close = parent.pop(key), closest(key, known)
+    if close != key.lower() and not (close or "").startswith(key.lower()) and (homes := _homes(model, key.lower())):
+        findings.problem(f"{path}: unknown key '{_dotted(place)}'. It belongs {' or '.join(homes)}.")
+        return
     if close != key.lower() or close in parent:  # other letter case is no mistake
         findings.problem(f"{path}: unknown key '{_dotted(place)}'.{suggestion(key, known)}")
     if close and close != key:
         parent.setdefault(close, value)
+
+
+def _homes(model: type[BaseModel], key: str) -> list[str]:
+    """Where a key would be known. TOML gives each key to the last table above it, which is easily overlooked."""
+    tables = [name for name, field in model.model_fields.items() if _has(field.annotation, key)]
+    return ["at the top, above the first table"] * (key in model.model_fields) + [f"under [{name}]" for name in tables]
+
+
+def _has(annotation: Any, key: str) -> bool:
+    return any(key in model.model_fields for model in _models_in(annotation))
 
 
 def _remove(path: Path, data: Any, error: ErrorDetails, removed: list[Location], findings: Findings) -> None:
@@ -93,13 +117,22 @@ def _remove(path: Path, data: Any, error: ErrorDetails, removed: list[Location],
     if place == ("version",) and isinstance(error["input"], int):
         raise UserError(f"{path} has version {error['input']!r}, which this psyrig cannot read. Update psyrig.")
     shown = "" if isinstance(error["input"], dict) else f" = {error['input']!r:.60}"
-    problem = f"{path}: {_dotted(place)}{shown}: {error['msg'].removeprefix('Value error, ').rstrip('.')}."
+    problem = f"{path}: {_dotted(place)}{shown}: {_complaint(error, _dotted(place))}."
     if not place:
         raise UserError(problem)
     if not any(len(inner) > len(place) and inner[: len(place)] == place for inner in removed):  # else it just follows
         findings.problem(problem)
     removed.append(place)
     del parent[found_at[-1]]
+
+
+def _complaint(error: ErrorDetails, place: str) -> str:
+    """Pydantic's words, but for those that speak of Python's types."""
+    if error["type"] in ("model_type", "dict_type"):
+        return "this must be a table of `key = value` lines, or such pairs in braces"
+    if error["type"] == "list_type" and isinstance(error["input"], dict):
+        return f"there may be several, so each is headed [[{place}]], with double brackets"
+    return error["msg"].removeprefix("Value error, ").rstrip(".")
 
 
 def _as_written(place: Location, removed: list[Location]) -> Location:

@@ -1,5 +1,6 @@
 """What must hold between the parts of a study and a rig. Each function yields its findings."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -7,9 +8,10 @@ from difflib import get_close_matches
 from ...controller import adaptive
 from ...controller.questions import ALL_PAIRS, SAMPLERS
 from ...controller.schedule import question_for
+from ...study.display import OF_IMAGES
 from ...study.files import suggestion
 from ...study.rig import Rig
-from ...study.stimuli import Entry, Source, Stimulus
+from ...study.stimuli import SHAPING, SOUND_COLUMNS, Entry, Source, Stimulus
 from ...study.study import Study
 from ...study.text import IN_QUESTIONS, PLACEHOLDER, PLACEHOLDERS
 
@@ -28,6 +30,14 @@ def of_study(study: Study, entries: list[Entry], stimuli: list[Stimulus], slots:
             yield f"there is only one stimulus{f' for {group!r}' if group else ''}. A comparison needs two."
     if entries and not sounds:
         yield from _of_pictures(study)
+    if sounds and (idle := sorted(study.picture.model_dump(exclude_defaults=True).keys() - {"background"})):
+        yield f"picture.{idle[0]} would change nothing in a study of sounds. Remove it; sounds are set under [sound]."
+    for column, key in _like_shaping(entries):
+        if _letters(column) == _letters(key):
+            yield (
+                f"the column '{column}' would change no stimulus. If it should, call it '{key}'. "
+                f"If it only describes the files, call it something like 'original {column}'."
+            )
     yield from _of_design(study, list(sizes.values()), bool(sounds) or study.picture.sequential, slots)
 
 
@@ -60,7 +70,25 @@ def _of_placeholders(study: Study) -> Iterator[str]:
                 yield f"{place} holds {{group}}, but there is no blocks.by. Name the column that makes the groups."
 
 
+def _like_shaping(entries: list[Entry]) -> Iterator[tuple[str, str]]:
+    """Each column that only describes, with the like-named one that would act: ("gain (db)", "gain_db")."""
+    if any(entry.is_sound for entry in entries):
+        keys = SOUND_COLUMNS
+    else:
+        keys = {"size_deg", *OF_IMAGES} if all(entry.file for entry in entries) else SHAPING - SOUND_COLUMNS
+    for column in sorted({column for entry in entries for column in entry.columns} - SHAPING):
+        for key in sorted(keys - {"mode"}):  # a `model` or a `mod` is no slip of the pen
+            if column == key.partition("_")[0] or get_close_matches(_letters(column), [_letters(key)], cutoff=0.8):
+                yield column, key
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.replace("°", "deg"))
+
+
 def _of_pictures(study: Study) -> Iterator[str]:
+    if idle := sorted(study.sound.model_dump(exclude_defaults=True)):
+        yield f"sound.{idle[0]} would change nothing in a study of pictures. Remove it; they are set under [picture]."
     if study.design.familiarise:
         yield "design.familiarise plays sounds, and this study has none. Remove it; use practice instead."
     if study.design.replays and not study.picture.duration_s:
@@ -109,6 +137,10 @@ def of_rig(rig: Rig, are_sounds: bool, slots: int) -> Iterator[str]:
 
 def remarks(entries: list[Entry], sources: list[Source]) -> Iterator[str]:
     """What is allowed, and more often a mistake than not."""
+    for column, key in _like_shaping(entries):
+        yield f"The column '{column}' only describes the stimuli. To change them by it, call it '{key}'."
+    if any("duration_s" in entry.columns and not entry.is_sound for entry in entries):
+        yield "The column 'duration_s' only describes the stimuli. All are shown for picture.duration_s."
     first_of: dict[tuple[str, str], Entry] = {}
     twins = [
         (twin.name, entry.name)

@@ -57,6 +57,7 @@ def inspect(
         return read(stimuli_folder / file), sha256(stimuli_folder / file)
 
     blocks: dict[str, list[Candidate]] = defaultdict(list)
+    rates_hz: set[int] = set()
     for index, entry in enumerate(entries):
         with findings.catching():
             recording, digest = load(entry.file)
@@ -68,8 +69,9 @@ def inspect(
                 wish, chain = Wish.read(entry.columns), rig_chain or _any_chain(sound, recording)
                 measures = Measures.take(chain, chain.render(sound, recording), duration_s, settings)
                 blocks[entry.group].append(Candidate(index, entry, sound, wish, chain, measures))
-                if recording.rate_hz != chain.rate_hz:
-                    findings.note(f"Sounds at {recording.rate_hz} Hz are resampled to the rig's {chain.rate_hz} Hz.")
+                rates_hz.add(recording.rate_hz)
+    if rig_chain and (others := ", ".join(map(str, sorted(rates_hz - {rig_chain.rate_hz})))):
+        findings.note(f"Sounds at {others} Hz are resampled to the rig's {rig_chain.rate_hz} Hz.")
     if modes := dict.fromkeys(entry.columns["mode"] for entry in entries if "mode" in entry.columns):
         findings.note(f"The column 'mode' remixes its files as: {', '.join(modes)}.")
     sounds: list[Sound | None] = [None] * len(entries)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from ...calibration.display_profile import DisplayProfile, ScreenMode
 from ...calibration.timing import latest_timing
-from ...study.display import DisplayRig, Look, Pattern, Picture, PictureSettings, Visual
+from ...study.display import OF_IMAGES, OF_PATTERNS, DisplayRig, Look, Pattern, Picture, PictureSettings, Visual
 from ...study.errors import Findings, UserError
 from ...study.files import sha256
 from ...study.rig import Rig
@@ -24,8 +24,6 @@ from .survey import Survey, survey
 GABOR_SDS = 8  # the diameter that is drawn; at its edge the window is down to 0.03%
 OTHER_BACKGROUND = 0.1  # of the screen's range
 UNLIKE_SIZES = 1.2
-OF_IMAGES = {"encoding", "exposure"}
-OF_PATTERNS = Look.model_fields.keys() - OF_IMAGES - {"size_deg"}
 MOST_THREADS = 4  # each holds a decoded image
 
 

@@ -21,8 +21,10 @@ def test_a_glob_is_in_natural_order_in_any_case_and_without_hidden_files(tmp_pat
     assert ([stimulus.name for stimulus in found], problems) == (["s2", "s10", "日本語"], [])
 
 
-@pytest.mark.parametrize("pattern", ["my sounds\\*.wav", ["my sounds/a.wav", "my sounds\b.wav"]])
-def test_windows_paths_work(tmp_path, pattern):
+@pytest.mark.parametrize(
+    "pattern", ["my sounds\\*.wav", "my sounds", "my sounds\\", ["my sounds/a.wav", "my sounds\b.wav"]]
+)
+def test_windows_paths_and_folders_work(tmp_path, pattern):
     assert [entry.file for entry in stimuli(tmp_path, files=pattern)[1]] == ["my sounds/a.wav", "my sounds/b.wav"]
 
 
@@ -32,7 +34,7 @@ def test_windows_paths_work(tmp_path, pattern):
         TABLE.encode(),
         TABLE.encode("utf-8-sig"),
         TABLE.replace(",", "\t").encode("utf-16"),
-        TABLE.replace(",", ";").replace("\n", "\r\n").encode("utf-8-sig"),
+        TABLE.replace(",", ";").replace(".5", ",5").replace("\n", "\r\n").encode("utf-8-sig"),
         ("My stimuli,,\n,,\n" + TABLE.replace("name,file", "Name , FILE").replace("\nNA", "\n\n,,\nNA")).encode(),
         TABLE.replace("/", "\\").encode(),
     ],
@@ -88,3 +90,23 @@ def test_views_join_into_one_stimulus_and_groups_keep_names_apart(tmp_path):
 def test_folders_can_be_the_groups(tmp_path):
     found, _, _ = stimuli(tmp_path, ["pop/a.wav", "jazz/a.wav"], files="*/*.wav", by="folder")
     assert [(stimulus.group, stimulus.name) for stimulus in found] == [("jazz", "a"), ("pop", "a")]
+
+
+def test_only_commas_that_must_be_decimal_become_points(tmp_path):
+    (tmp_path / "table.csv").write_text("name;sure;unsure;text;channels\n1,5;1,250;1,250;1,2;1,2\nb;-0,125;2;none;2,1")
+    first, _ = stimuli(tmp_path, table="table.csv")[0]
+    assert (first.name, first.columns) == (
+        "1,5",
+        {"sure": "1.250", "unsure": "1,250", "text": "1,2", "channels": "1,2"},
+    )
+
+
+def test_files_that_a_pattern_leaves_out_by_their_suffix_are_noted(tmp_path):
+    for file in ["a.jpg", "a.png", "b.JPEG", "notes.txt"]:
+        (tmp_path / file).touch()
+    read_entries(Study(stimuli={"files": "*.jpg"}), tmp_path / "study.toml", findings := Findings())
+    assert findings.notes == ["'*.jpg' leaves out files with another suffix: 1, such as b.JPEG."]
+
+
+def test_a_sound_in_another_format_is_not_taken_for_a_picture(tmp_path):
+    assert "as WAV or FLAC" in stimuli(tmp_path, ["a.mp3"], files="*")[2][0]

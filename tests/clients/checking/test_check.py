@@ -51,6 +51,7 @@ def test_check_remarks_on_twins(tmp_path):
         ("", "a", "", "only one stimulus"),
         ("familiarise = true", "ab", "", "has none"),
         ("[picture]\nsequential = true", "ab", "", "duration_s"),
+        ("[sound]\ngap_s = 2", "ab", "", r"sound\.gap_s would change nothing"),
         ("[adaptive]\nresponses = 5", "ab", "", "does not apply"),
         ("[[blocks.attributes]]\nname = 'x'\n[[blocks.attributes]]\nname = 'y'", "ab", "", "the same question"),
         ("[blocks]\nby = 'excerpt'", "ab", "", "no value in the column 'excerpt'"),
@@ -71,3 +72,20 @@ def test_an_earlier_data_folder_may_be_named_with_backslashes(tmp_path):
         plan := Plan.read(write_study(tmp_path, "[adaptive]\nstart_from = 'pilot\\data'", sampler="bayes"), None)
     ).inspect()
     assert f"responses in {tmp_path / 'pilot' / 'data'}" in plan.findings.notes[0]
+
+
+def test_a_column_or_key_that_looks_as_if_it_shaped_the_sounds_is_not_passed_over(tmp_path):
+    def inspect(column, more=""):
+        (tmp_path / "table.csv").write_text(f"file,{column}\na.wav,-6\nb.wav,0")
+        (tmp_path / "study.toml").write_text(f"question = 'Which?'\nstimuli.table = 'table.csv'\n{more}")
+        (plan := Plan.read(tmp_path, None)).inspect()
+        return plan.findings.notes
+
+    for name, level in [("a.wav", 0.1), ("b.wav", 0.2)]:
+        soundfile.write(tmp_path / name, np.full(4800, level), 48000)
+    with pytest.raises(UserError, match=r"'gain \(db\)' would change no stimulus. If it should, call it 'gain_db'"):
+        inspect("Gain (dB)")
+    assert all("call it 'gain_db'" in inspect(column)[0] for column in ("gain", "gian_db"))
+    assert not inspect("original gain (db)") and not inspect("gain_db", "picture.background = 0")
+    with pytest.raises(UserError, match=r"picture\.duration_s would change nothing"):
+        inspect("gain_db", "picture.duration_s = 1")
