@@ -5,7 +5,6 @@ import io
 import math
 import re
 import unicodedata
-import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -165,21 +164,25 @@ def number(text: str) -> float:
 
 
 def _sheets(path: Path, wanted: str | None) -> list[Grid]:
-    import openpyxl
+    import python_calamine as calamine
 
-    grids, content = [], io.BytesIO(read_bytes(path, LARGEST_TABLE_BYTES))
+    grids, content = [], read_bytes(path, LARGEST_TABLE_BYTES)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(content).infolist()) > LARGEST_TABLE_BYTES:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > LARGEST_TABLE_BYTES:
             raise UserError(f"{path} unpacks to more than {LARGEST_TABLE_BYTES // 10**6} MB. Save the table as CSV.")
-        with warnings.catch_warnings(action="ignore"):  # about styles, which do not matter here
-            book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                if wanted is None or wanted.casefold() == sheet.title.casefold():
-                    sheet.reset_dimensions()  # pyright: ignore[reportAttributeAccessIssue] - some writers state too few
-                    csv.writer(text := io.StringIO()).writerows(sheet.iter_rows(values_only=True))
-                    grids.append(Grid(path, text.getvalue(), ",", sheet.title))
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        raise UserError(f"{path} is not a workbook that psyrig can read. Save it again as xlsx or CSV.") from error
+        book = calamine.load_workbook(io.BytesIO(content))
+        for name in book.sheet_names:
+            if wanted is None or wanted.casefold() == name.casefold():
+                # An error such as #N/A must not pass for an empty cell, which can mean FALSE or a default.
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).iter_rows(preserve_errors=True)
+                csv.writer(text := io.StringIO()).writerows(
+                    [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
+                )
+                grids.append(Grid(path, text.getvalue(), ",", name))
+    except (zipfile.BadZipFile, calamine.CalamineError) as error:
+        raise UserError(
+            f"{path} is not a workbook that psyrig can read ({error}). Save the table alone as xlsx or CSV."
+        ) from error
     if not grids:
-        raise UserError(f"{path} has no sheet '{wanted}'.{suggestion(wanted or '', book.sheetnames)}")
+        raise UserError(f"{path} has no sheet '{wanted}'.{suggestion(wanted or '', book.sheet_names)}")
     return grids

@@ -1,6 +1,7 @@
 """Responses as a CSV file, an Excel workbook, or a Psych-DS folder."""
 
 import csv
+import io
 import json
 import re
 import secrets
@@ -11,13 +12,17 @@ from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
-from zipfile import BadZipFile
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from ...study.errors import UserError
 from ...study.tables import read_table
 from .cells import protect, protect_apostrophes
 from .codebook import Variable, codebook, columns_of
 from .responses import Cell, Row
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
 
 EXCEL_ROWS = 1_048_576
 SHEETS = ["responses", "codebook"]
@@ -44,35 +49,20 @@ def write_csv(rows: list[Row], path: Path) -> None:
 
 def write_xlsx(rows: list[Row], path: Path) -> None:
     """The sheets `responses` and `codebook`. Text is stored as text, whatever it begins with."""
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if len(rows) >= EXCEL_ROWS:
         raise UserError(f"{path}: a sheet takes {EXCEL_ROWS - 1:,} responses, not {len(rows):,}. Export a .csv file.")
-
-    def cell(value: Cell) -> object:
-        if not isinstance(value, str):
-            return value
-        value = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)  # the format's own escape
-        value = protect_apostrophes(value)
-        if not value.startswith(("=", "+", "-", "@", "#")):
-            return value or None
-        text = WriteOnlyCell(sheet, value)
-        text.data_type, text.quotePrefix = "s", True  # so that it stays text when someone edits it, too
-        return text
-
-    with _whole_or_not(path) as draft, draft.open("wb") as file:
-        workbook = Workbook(write_only=True)
+    with _whole_or_not(path) as draft, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        workbook = Workbook(content := io.BytesIO(), {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         for title, table in zip(SHEETS, [_table(rows), [Variable._fields, *codebook(rows)]], strict=True):
-            sheet = workbook.create_sheet(title)
-            sheet.freeze_panes = "A2"
-            for index, column in enumerate(zip(*table[:100], strict=True), start=1):
-                width = max(len(str(value)) for value in column) + 2
-                sheet.column_dimensions[get_column_letter(index)].width = min(width, 100)
-            for values in table:
-                sheet.append([cell(value) for value in values])
-        workbook.save(file)
+            _add_sheet(workbook, title, table)
+        try:
+            workbook.close()
+        except FileCreateError as error:
+            raise error.args[0] from error
+        draft.write_bytes(content.getvalue())
 
 
 def write_psych_ds(rows: list[Row], folder: Path) -> None:
@@ -120,15 +110,29 @@ WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "psych-ds": write_psych_ds}
 
 def _is_export(path: Path) -> bool:
     """A workbook goes by its sheets, as someone may have added one of their own."""
-    with suppress(UserError, BadZipFile, KeyError):
+    from python_calamine import CalamineError, load_workbook
+
+    with suppress(UserError, CalamineError):
         if path.suffix.lower() == ".csv":
             return bool(read_table(path, lambda names: {"study", "participant", "shown", "chosen"} <= {*names}, ""))
-        if path.suffix.lower() == ".xlsx":
-            from openpyxl import load_workbook
-
-            with path.open("rb") as file:
-                return load_workbook(file, read_only=True).sheetnames == SHEETS
+        with path.open("rb") as file:
+            return load_workbook(file).sheet_names == SHEETS
     return False
+
+
+def _add_sheet(workbook: "Workbook", title: str, table: Sequence[Sequence[Cell]]) -> None:
+    sheet, quoted = workbook.add_worksheet(title), workbook.add_format({"quote_prefix": True})
+    sheet.freeze_panes(1, 0)
+    for column, values in enumerate(zip(*table[:100], strict=True)):
+        sheet.set_column(column, column, min(max(len(str(value)) for value in values) + 2, 100))
+    for row, values in enumerate(table):
+        for column, value in enumerate(values):
+            if isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            elif isinstance(value, int | float):
+                sheet.write_number(row, column, value)
+            elif value:  # quoted, it stays text when someone edits it, too
+                sheet.write_string(row, column, protect_apostrophes(value), quoted if value[0] in "=+-@#" else None)
 
 
 def _table(rows: list[Row]) -> list[Sequence[Cell]]:

@@ -83,6 +83,21 @@ def test_a_workbook(tmp_path):
     assert "Did you mean 'Long'?" in refusal("fit", tmp_path / "Again.xlsx", "--sheet", "Lonng")
 
 
+def test_a_workbook_keeps_its_row_numbers_its_whole_numbers_and_its_errors(tmp_path):
+    book = openpyxl.Workbook()
+    book.create_sheet("empty")
+    for row in ([], [None, "winner", "loser", "practice"], [None, 1, 2.5, False], [None, 2.5, 1]):
+        book.active.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    assert scale_of(path) == pytest.approx({"1": 0.5, "2.5": 0.5})
+    book.active["D4"] = "#DIV/0!"
+    book.save(path)
+    assert "row 4: 'practice' is '#DIV/0!'" in refusal("fit", path)
+    book.active["XFD1048576"] = "stray"
+    book.save(path)
+    assert "is not a workbook that psyrig can read" in refusal("fit", path)
+
+
 def test_options_name_other_columns(saved):
     path = saved(COUNTS.replace("winner,loser,count", "Better,Worse,N"))
     named = ["--column", "winner=Better", "--column", "loser=worse"]

@@ -51,12 +51,13 @@ def test_a_workbook_holds_the_same_values_with_their_types_and_no_formula(data, 
     expected = [{column: None if cell == "" else cell for column, cell in row.items()} for row in data_rows(data)]
     assert [dict(zip(header, row, strict=True)) for row in values] == expected
     assert {cell.data_type for row in workbook["responses"] for cell in row} == {"s", "n", "b"}
+    assert all(cell.quotePrefix for row in workbook["responses"] for cell in row if cell.value == "=1+1")
     assert [row[0] for row in workbook["codebook"].values][1:] == list(header)
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 def test_any_name_comes_back_unchanged_in_fit(tmp_path, kind):
-    names = ["=1+1", "'=quoted", "'plain", "@x"]
+    names = ["=1+1", "'=quoted", "'plain", "@x", "_x0041_", "<r>&</r>"]
     rows = [{"shown": f"{a}|{b}", "chosen": a} for a in names for b in names if a != b]
     WRITERS[kind](rows, tmp_path / f"all.{kind}")
     assert sorted(fitted(tmp_path / f"all.{kind}")["fits"][0]["stimuli"]) == sorted(names)
