@@ -1,24 +1,27 @@
 """How a session that is about to begin differs from one in a journal, in phrases for the experimenter."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from ..protocol.events import Started
+from ..study.errors import UserError
 from ..study.stimuli import SHAPING, Stimulus
+from ..study.tables import number
+
+LONGEST_SHOWN = 80
 
 
 def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator[str]:
     """All that keeps `new` from going on with `old`."""
-    if old.participant != new.participant:
-        yield f"the participant was '{old.participant}'"
     if old.simulated != new.simulated:
         yield "it is a simulated session" if old.simulated else "it is a real session, and this run is simulated"
     if seed not in (None, old.seed):
         yield f"the seed was {old.seed}"
     if new.replaces not in ("", old.replaces):
         yield f"it did not replace '{new.replaces}'"
-    plans_only = {"design": {"participants"}}
-    yield from _differences(old.study.model_dump(exclude=plans_only), new.study.model_dump(exclude=plans_only), "")
+    free = {"design": {"participants"}, "text": set(old.study.text.strings())}  # the journal has each message as shown
+    yield from _differences(old.study.model_dump(exclude=free), new.study.model_dump(exclude=free), "")
     for file in sorted(old.files | new.files):
         if old.files.get(file) != new.files.get(file):
             yield f"{file} {'is new' if file not in old.files else 'has changed' if file in new.files else 'is gone'}"
@@ -69,5 +72,20 @@ def _differences(old: Any, new: Any, place: str) -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), f"{place}{key}.")
-    elif old != new:
-        yield f"{place.rstrip('.')} was {old!r:.80} and is now {new!r:.80}"
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new) and len(repr(old)) > LONGEST_SHOWN:
+        for index, pair in enumerate(zip(old, new, strict=True), start=1):
+            yield from _differences(*pair, f"{place}{index}.")
+    elif _value(old) != _value(new):
+        yield f"{place.rstrip('.')} was {_shown(old)} and is now {_shown(new)}"
+
+
+def _value(cell: Any) -> Any:
+    """A table that is saved anew may write 6 as 6.0."""
+    with suppress(UserError):
+        return number(cell) if isinstance(cell, str) else cell
+    return cell
+
+
+def _shown(value: Any) -> str:
+    """Text whole, since the user needs it to undo the change."""
+    return repr(value) if isinstance(value, str) else repr(value)[:LONGEST_SHOWN]

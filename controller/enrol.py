@@ -1,7 +1,7 @@
 """Beginning a session in its data folder, or making sure that the one found there is the same."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -22,19 +22,23 @@ def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc
     path = journal.path
     if found := journals.last(path, Started):
         if (enrolled := journals.enrolment(path)) and enrolled.has_begun:
+            if found.participant != wanted.participant:
+                raise _misnamed(path, found.participant)
             if changes := list(changes_of_session(found, wanted, seed)):
                 raise UserError(
                     f"The session in {path} cannot go on, because it began with something else:\n{_listed(changes)}"
                     "Undo the changes, or start a new session with another --participant or --data."
                 )
-            return found
+            return found.model_copy(update={"study": found.study.model_copy(update={"text": wanted.study.text})})
         # No question was ever asked, so the study may have changed, and the slot may have gone to someone else.
         seed = found.seed if seed is None else seed
         wanted = wanted.model_copy(update={"replaces": wanted.replaces or found.replaces})
         journal.clear()
     with FileLock(path.with_name(".lock")):  # two booths may share the folder
-        fellows = _fellows(path, wanted)
-        _refuse_other_task(fellows, wanted)
+        fellows = fellows_in(path.parent, wanted)
+        if twin := next((other for other, fellow in fellows.items() if fellow.participant == wanted.participant), None):
+            raise _misnamed(twin, wanted.participant)
+        refuse_other_task(fellows, wanted)
         slot = _slot(fellows.values(), wanted)
         fields = {
             "number": 1,
@@ -50,26 +54,36 @@ def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc
     return started
 
 
-def _fellows(path: Path, wanted: Started) -> dict[Path, Enrolment]:
-    """The folder's other sessions of this study, but for false starts. Simulated and real ones are no fellows."""
+def _misnamed(path: Path, participant: str) -> UserError:
+    return UserError(
+        f"{path} holds the session of '{participant}'. Call the file {participant}{journals.SUFFIX} again, "
+        "or change the ID in it with `psyrig rename`."
+    )
+
+
+def fellows_in(data: Path, wanted: Started) -> dict[Path, Enrolment]:
+    """The folder's sessions of this study, but for false starts. Simulated and real ones are no fellows."""
     return {
         other: found
-        for other in journals.journals(path.parent)
-        if other != path
-        and (found := journals.enrolment(other))
+        for other in journals.journals(data)
+        if (found := journals.enrolment(other))
         and (found.study, found.simulated) == (wanted.study_name, wanted.simulated)
         and (found.has_begun or journals.is_running(other))
     }
 
 
-def _refuse_other_task(fellows: Iterable[Path], wanted: Started) -> None:
+def refuse_other_task(fellows: dict[Path, Enrolment], wanted: Started) -> None:
     """A study's participants are scaled together, so all must judge the same stimuli by the same question."""
-    answered = None if wanted.simulated else next((path for path in fellows if journals.last(path, Answered)), None)
-    if answered and (changes := list(changes_of_task(next(journals.read(answered, Started)), wanted))):
-        raise UserError(
-            f"The study is not that of the session in {answered}:\n{_listed(changes)}"
-            "Undo the changes, or keep the two apart with a new `name` in the study or another --data."
-        )
+    replaced = {wanted.replaces, *(fellow.replaces for fellow in fellows.values())}
+    counted = [path for path, fellow in fellows.items() if fellow.participant not in replaced and not fellow.simulated]
+    counted.sort(key=lambda path: fellows[path].slot)
+    for paths in (counted, reversed(counted)):  # the latest knows the stimuli that were added since the first
+        answered = next((path for path in paths if journals.last(path, Answered)), None)
+        if answered and (changes := list(changes_of_task(next(journals.read(answered, Started)), wanted))):
+            raise UserError(
+                f"The study is not that of the session in {answered}:\n{_listed(changes)}"
+                "Undo the changes, or keep the two apart with a new `name` in the study or another --data."
+            )
 
 
 def _listed(changes: list[str]) -> str:

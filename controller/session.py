@@ -52,7 +52,7 @@ class Session:
         self._now_s, cue = now_s, self.cue
         match message:
             case Pressed(action="stop"):
-                self.command(f"the participant's {driver}", Command(action="stop"), now_s)
+                self.command("the participant's Escape key", Command(action="stop"), now_s)
             case Pressed() if cue and message.cue == cue.presentation.cue:
                 self._pressed(cue, driver, message)
             case Ready() if cue and message.cue == cue.presentation.cue:

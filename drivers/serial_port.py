@@ -33,8 +33,9 @@ class Port:
         try:
             self.serial = serial.Serial(name, baud, timeout=READ_WAIT_S, write_timeout=2, exclusive=True, **framing)
         except (*LINE_ERRORS, ValueError) as error:
+            cause = getattr(error.__context__, "strerror", None) or error  # pyserial's own text says it all twice
             raise DeviceLost(
-                f"Cannot open the {device} on {name}: {error}. Plug it in, close other programs that use it, "
+                f"Cannot open the {device} on {name}: {cause}. Plug it in, close other programs that use it, "
                 "and compare `port` in the rig file with `psyrig devices`."
             ) from error
         if sys.platform == "linux":

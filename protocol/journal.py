@@ -71,6 +71,14 @@ class Journal:
             self._database.execute("DELETE FROM events")
             self._database.execute("DELETE FROM session")
 
+    def rename(self, started: Started, participant: str, note: Event) -> None:
+        """The one change to what was written. `note` keeps the earlier ID."""
+        data = started.model_copy(update={"participant": participant}).model_dump_json()
+        with self._writing():
+            self._database.execute("UPDATE events SET data = ? WHERE number = ?", (data, started.number))
+            self._database.execute("UPDATE session SET participant = ?", (participant,))
+        self.append([note])  # which commits all three
+
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, so that a copy of that file alone has every answer."""
         with self._writing():
@@ -119,6 +127,12 @@ def last(path: Path, *kinds: type[Event]) -> Event | None:
 def is_finished(path: Path) -> bool:
     """An undo after the end opens a session again."""
     return path.exists() and isinstance(last(path, Finished, Retracted), Finished)
+
+
+def standing(path: Path) -> int:
+    """The number of answers that were not undone."""
+    latest = last(path, Answered, Retracted)
+    return latest.question - isinstance(latest, Retracted) if latest else 0
 
 
 def enrolment(path: Path) -> Enrolment | None:

@@ -9,8 +9,9 @@ from PIL import Image
 
 from support import jack
 from support.boxes import Cedrus
+from support.core import write_study
 from support.serial_rig import SerialRig
-from support.sessions import Run, events, exported, wait_until
+from support.sessions import Run, events, exported, psyrig, wait_until
 from support.xvfb import Xvfb
 
 SPEAKERS = {"L": 1, "R": 2, "C": 3, "LL": 4, "RR": 5, "LS": 6, "RS": 7}
@@ -173,3 +174,10 @@ def test_a_picture_session_takes_box_key_and_mouse_and_survives_unplugging(tmp_p
         (two["shown"][0], "display", "1"),
         (three["shown"][1], "display", "1"),
     ]
+
+
+def test_a_driver_that_cannot_start_ends_the_run_with_one_message(tmp_path, screen):
+    (tmp_path / "rig.toml").write_text("display.font = 'none.ttf'")
+    arguments = [write_study(tmp_path), "--rig", tmp_path / "rig.toml", "--participant", "P01"]
+    said = psyrig("run", *arguments, env=screen.env, status=1)
+    assert "could not start" in said and said.count("none.ttf") == 1 and "goes on by itself" not in said

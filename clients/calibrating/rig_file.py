@@ -1,6 +1,8 @@
 """The rig file that a calibration is for: the tables that it needs, and the folder that its profile goes to."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...drivers.audio.hosts import DEFAULT
@@ -9,6 +11,7 @@ from ...study.errors import UserError
 from ...study.meters import MeterRig
 from ...study.rig import Rig
 from ...study.toml import read_whole
+from ..launching.claims import claiming
 
 
 class RigFile:
@@ -45,3 +48,10 @@ class RigFile:
         """A read-only folder must show before the measuring, not after it."""
         self.profiles.mkdir(exist_ok=True)
         tempfile.TemporaryFile(dir=self.profiles).close()
+
+
+@contextmanager
+def claimed(path: Path, *drivers: str) -> Iterator[RigFile]:
+    """For a calibration that draws or plays, which it must not do at a participant."""
+    with claiming((file := RigFile(path)).rig, drivers):
+        yield file

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
+from ...controller.enrol import fellows_in, refuse_other_task
 from ...controller.questions import ALL_PAIRS
 from ...controller.schedule import balance
+from ...study.errors import UserError
 from .plan import ASSUMED_RESPONSE_S, Plan
 
 
 def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
     study, (practice, *blocks) = plan.study, plan.questions()
-    sittings = plan.started().blocks[-1].sitting
+    sittings = (started := plan.started()).blocks[-1].sitting
     minutes = (practice + sum(blocks)) * plan.question_s() / 60
     on_rig = "" if plan.rig is None else " on the virtual rig" if plan.rig.virtual else f" on {plan.rig_path}"
     about = "" if study.design.sampler == ALL_PAIRS else "about "
@@ -30,5 +32,9 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
         for name, (fewest, most) in balance(study, plan.stimuli, participants).items():
             yield f"  {fewest:3} to {most:<3} {name}"
     yield from (f"Note: {note}" for note in plan.findings.notes)
+    try:
+        refuse_other_task(fellows_in(plan.data_folder, started), started)
+    except UserError as error:  # no more than a note, since the run may be given another folder
+        yield f"Note: A new participant would be refused in {plan.data_folder}. {error}"
     if plan.rig is None:
         yield "Note: no rig was checked. Add --rig to check speakers, levels, the screen and the buttons too."

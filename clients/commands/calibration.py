@@ -37,12 +37,13 @@ def display(
 ) -> None:
     """Measure the screen with a light meter, so that it shows the luminance that a study asks for."""
     from ..calibrating import display
-    from ..calibrating.rig_file import RigFile
+    from ..calibrating.rig_file import claimed
 
-    if verify:
-        display.verify(RigFile(rig), settle_s)
-    else:
-        display.calibrate(RigFile(rig), study, patch_area, settle_s, most_readings)
+    with claimed(rig, "display") as file:
+        if verify:
+            display.verify(file, settle_s)
+        else:
+            display.calibrate(file, study, patch_area, settle_s, most_readings)
 
 
 @calibrate.command()
@@ -84,7 +85,7 @@ def speakers(
 ) -> None:
     """Confirm the wiring, then measure and align each loudspeaker's level, delay and polarity."""
     from ..calibrating import speakers
-    from ..calibrating.rig_file import RigFile
+    from ..calibrating.rig_file import claimed
     from ..calibrating.terminal import Terminal
 
     options = speakers.Options(
@@ -97,7 +98,8 @@ def speakers(
         max_dbfs=max_dbfs,
         sweep_s=sweep_s,
     )
-    (speakers.verify if verify else speakers.calibrate)(RigFile(rig), Terminal(yes), options)
+    with claimed(rig, "audio") as file:
+        (speakers.verify if verify else speakers.calibrate)(file, Terminal(yes), options)
 
 
 @calibrate.command()
@@ -115,7 +117,7 @@ def timing(
 ) -> None:
     """Measure how late the screen and the loudspeakers are, so that times refer to what was seen and heard."""
     from ...calibration.timing import Method
-    from ..calibrating.rig_file import RigFile
+    from ..calibrating.rig_file import claimed
     from ..calibrating.terminal import Terminal
     from ..calibrating.timing import Timing
 
@@ -124,5 +126,6 @@ def timing(
         By.MICROPHONE: "microphone",
         By.LOOP_BACK: "loop-back",
     }
-    timing = Timing(RigFile(rig), Terminal(yes), trials, threshold, speaker, level_dbfs)
-    (timing.verify if verify else timing.calibrate)([methods[each] for each in by or []])
+    with claimed(rig, "display", "audio") as file:
+        timing = Timing(file, Terminal(yes), trials, threshold, speaker, level_dbfs)
+        (timing.verify if verify else timing.calibrate)([methods[each] for each in by or []])

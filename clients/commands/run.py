@@ -34,3 +34,15 @@ def run(
     with beside() as show_page:
         request = launcher.Request(study, rig, participant, data, simulate, seed, replaces, speed)
         launcher.run(request, spare, show_page if monitor else None)
+
+
+@app.command(rich_help_panel="Run")
+def rename(
+    journal: Annotated[Path, typer.Argument(help="The session's journal.")],
+    participant: Annotated[str, typer.Argument(help="The right ID.")],
+) -> None:
+    """Correct the ID of a participant whose session ran under a wrong one."""
+    from ..launching import participants
+
+    renamed = participants.rename(journal, participant)
+    print(f"The session is now that of {renamed.stem}, in {renamed}.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...protocol import journal
 from ...protocol.clock import utc_now
-from ...protocol.events import Answered, Noted, Retracted
+from ...protocol.events import Noted, Retracted
 from ...protocol.keys import OWNER
 from ...protocol.messages import Command
 from ...study.errors import UserError
@@ -44,8 +44,7 @@ def _append(path: Path, command: Command) -> None:
 
 
 def _retraction(path: Path) -> Retracted:
-    latest = journal.last(path, Answered, Retracted)
-    if not (standing := latest.question - isinstance(latest, Retracted) if latest else 0):
+    if not (standing := journal.standing(path)):
         raise UserError("There is no response to undo.")
     return Retracted(by=OWNER, question=standing)
 

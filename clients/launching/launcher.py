@@ -19,6 +19,7 @@ from ..checking.plan import Plan
 from ..checking.truth import observer_for, true_values
 from ..following.client import Client
 from .children import Child, end
+from .claims import claiming
 from .participants import journal_path
 from .progress import Progress
 from .supervisor import Supervisor
@@ -56,7 +57,9 @@ def run(request: Request, spare: list[Child], when_listening: Callable[[Path], N
             return path
         if plan.rig is None or plan.findings.problems:
             plan.inspect()
-        Launch(request, plan, path, spare).run(when_listening)
+        assert plan.rig
+        with claiming(plan.rig, set(plan.drivers(request.simulate)) - set(plan.rig.network.remote)):
+            Launch(request, plan, path, spare).run(when_listening)
         return path
     except KeyboardInterrupt:
         raise UserError(f"Stopped by Ctrl-C while starting or ending. {RESUME}") from None
@@ -141,7 +144,7 @@ class Launch:
                 self.supervisors["observer"], observer = Supervisor(job, observer), None
         finally:
             end([observer] if observer else [])
-        self.progress.introduce(started, self.path)
+        self.progress.introduce(started, journal.standing(self.path), self.path)
         return Client(Connection.read(self.connection_file), started.session, opened.number - 1)
 
     def _start_controller(self, drivers: list[str]) -> None:

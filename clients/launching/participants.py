@@ -2,30 +2,58 @@
 
 import re
 import unicodedata
+from contextlib import closing
 from pathlib import Path
 
+from ...protocol import journal
+from ...protocol.clock import utc_now
+from ...protocol.events import Asked, Noted, Started
 from ...protocol.journal import SUFFIX, journals
+from ...protocol.keys import OWNER
 from ...study.errors import UserError
 
 LONGEST_ID = 60
 
 
-def journal_path(data: Path, participant: str) -> Path:
+def journal_path(data: Path, participant: str, renamed: Path | None = None) -> Path:
     participant = unicodedata.normalize("NFC", participant)
     is_plain = re.fullmatch(r"\w([\w .-]*\w)?", participant) and ".." not in participant
     is_a_windows_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", participant)
     if not is_plain or is_a_windows_device or len(participant) > LONGEST_ID:
         raise UserError(
-            f"--participant {participant!r:.80} cannot name a file on every system. Use up to {LONGEST_ID} letters "
-            "and digits, with '-', '_', '.' or spaces between them, like P01."
+            f"The participant's ID {participant!r:.80} cannot name a file on every system. Use up to "
+            f"{LONGEST_ID} letters and digits, with '-', '_', '.' or spaces between them, like P01."
         )
     if data.exists() and not data.is_dir():
         raise UserError(f"--data: {data} is a file. Name a folder.")
     for path in journals(data):
         other = unicodedata.normalize("NFC", path.stem)
-        if other != participant and other.casefold() == participant.casefold():
+        if path != renamed and other != participant and other.casefold() == participant.casefold():
             raise UserError(
-                f"--participant '{participant}' differs only in case from '{other}' in {data}. "
+                f"The participant's ID '{participant}' differs only in case from '{other}' in {data}. "
                 f"Use '{other}' to resume that session, or choose another ID."
             )
     return data / f"{participant}{SUFFIX}"
+
+
+def rename(path: Path, participant: str) -> Path:
+    """Give a session that ran under a wrong ID the right one. If that is cut short, doing it again completes it."""
+    if not (path.is_file() and (started := journal.last(path, Started))):
+        raise UserError(f"{path} is no journal of a session. Name one, like data/P01{SUFFIX}.")
+    if not journal.last(path, Asked):  # it holds no slot, and the note would make it look as if it did
+        raise UserError(f"No question was asked in {path}, so it counts for nothing. Just run with the right ID.")
+    target, old = journal_path(path.parent, participant, path), started.participant
+    if target.exists() and not target.samefile(path):
+        raise UserError(f"{target} exists already. Choose another ID, or rename that session first.")
+    for other in filter(None, map(journal.enrolment, journals(path.parent))):
+        if (other.study, other.simulated, other.replaces) == (started.study_name, started.simulated, old):
+            raise UserError(
+                f"'{other.participant}' has replaced '{old}', whose responses stay out under that ID. Keep it."
+            )
+    with closing(journal.Journal(path)) as writer:
+        if old != target.stem and (latest := journal.last(path)):
+            place = {"number": latest.number + 1, "time_s": latest.time_s, "utc": utc_now()}
+            writer.rename(started, target.stem, Noted(by=OWNER, text=f"The participant's ID was '{old}'.", **place))
+    if Path(f"{path}-wal").exists():  # it would stay behind, with what it holds
+        raise UserError(f"Another program has {path} open. Close that, and run this command again.")
+    return path.rename(target)

@@ -18,6 +18,7 @@ class Progress:
         self._said = ""
         self._lost: set[str] = set()
         self._absent: set[str] = set()  # drivers that have not joined yet
+        self._starting: set[str] = set()  # those of them whose failure the launcher explains
         self._since_s = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -27,9 +28,15 @@ class Progress:
         if self._bar:
             self._bar.stop()
 
-    def introduce(self, started: events.Started, path: Path) -> None:
-        kind = "SIMULATED session" if started.simulated else "Session"
-        self.say(f"{kind} of {started.participant}: slot {started.slot + 1}, seed {started.seed}, journal {path}")
+    def introduce(self, started: events.Started, answered: int, path: Path) -> None:
+        """Whether it is new or resumed is how a wrong ID or a wrong folder shows."""
+        session = f"{'SIMULATED ' * started.simulated}session of {started.participant}"
+        session = (
+            f"Resuming the {session} from {started.utc[:10]} at question {answered + 1}"
+            if answered
+            else f"New {session}"
+        )
+        self.say(f"{session}: slot {started.slot + 1}, seed {started.seed}, journal {path}")
 
     def show(self, event: events.Event) -> None:
         match event:
@@ -37,6 +44,7 @@ class Progress:
                 for note in event.notes:
                     self.say(f"Note: {note}")
                 self._absent = set(event.drivers)
+                self._starting = self._absent - set(event.rig.network.remote)
                 if remote := [driver for driver in event.rig.network.remote if driver in event.drivers]:
                     self.say(f"Waiting for `psyrig driver` on another machine: {', '.join(remote)}.")
             case events.Asked():
@@ -45,7 +53,7 @@ class Progress:
                 self._advance(event.question, event)
                 if not event.clean:
                     self.say_once(f"Presentations are disturbed ({_disturbance(event)}); the export marks them.")
-            case events.DriverLost():
+            case events.DriverLost() if event.driver not in self._starting:
                 self._lost.add(event.driver)
                 self.say_once(
                     f"Paused, because {event.driver} was lost: {event.reason.rstrip('.')}. "
@@ -53,6 +61,7 @@ class Progress:
                 )
             case events.DriverJoined():
                 self._absent.discard(event.driver)
+                self._starting.discard(event.driver)
                 if event.driver in self._lost:
                     self._lost.remove(event.driver)
                     self.say(f"{event.driver} is back.")

@@ -5,11 +5,14 @@ import pytest
 from PIL import Image
 
 from psyrig.clients.checking.plan import Plan
+from psyrig.clients.checking.summary import summarise
+from psyrig.clients.launching.participants import rename
 from psyrig.clients.tables.responses import data_rows
 from psyrig.controller.enrol import enrol
 from psyrig.protocol.journal import Journal
 from psyrig.study.errors import UserError
 from support.core import simulate, write_study
+from support.sessions import events, psyrig
 
 
 def take_part(study, participant):
@@ -57,6 +60,8 @@ def test_a_false_start_keeps_no_slot(tmp_path):
     mistyped = Journal(tmp_path / "data" / "PO1.sqlite")
     assert enrol(mistyped, plan.started("PO1"), None, 0, "").slot == 0
     mistyped.close()
+    with pytest.raises(UserError, match="No question was asked"):
+        rename(mistyped.path, "P01")
     for participant in ("P01", "PO1"):
         take_part(study, participant)
     assert {row["participant"]: row["slot"] for row in data_rows(tmp_path)} == {"P01": 1, "PO1": 2}
@@ -80,3 +85,58 @@ def test_a_copied_journal_never_counts_twice(tmp_path):
     shutil.copy(tmp_path / "data" / "P1.sqlite", tmp_path / "data" / "P1 - Copy.sqlite")
     with pytest.raises(UserError, match="both sessions of 'P1'"):
         data_rows(tmp_path)
+
+
+def test_a_stimulus_that_was_added_later_is_held_too_and_a_replaced_pilot_binds_nobody(tmp_path):
+    take_part(write_study(tmp_path), "P1")
+    take_part(study := write_study(tmp_path, names="abcd"), "P2")
+    Image.new("L", (8, 8), 99).save(tmp_path / "d.png")
+    (plan := Plan.read(study, "virtual")).inspect()
+    assert "d.png has changed" in "".join(summarise(plan, None))
+    with closing(Journal(tmp_path / "data" / "P3.sqlite")) as journal:
+        with pytest.raises(UserError, match=r"d\.png has changed"):
+            enrol(journal, plan.started("P3"), None, 0, "")
+        assert enrol(journal, plan.started("P3", replaces="P2"), None, 0, "").slot == 1
+
+
+def test_a_session_goes_on_with_mended_messages_and_a_table_saved_anew_but_not_with_another_question(tmp_path):
+    def resume(old, new):
+        study.write_text(text.replace(old, new))
+        (plan := Plan.read(study, "virtual")).inspect()
+        with closing(Journal(tmp_path / "data" / "P1.sqlite")) as journal:
+            return enrol(journal, plan.started("P1"), None, 0, "")
+
+    study, question = write_study(tmp_path), "Which of the two, " + "all in all, " * 10 + "is darker?"
+    text = f"""
+        stimuli.rows = [{{ file = "a.png", exposure = 1 }}, {{ file = "b.png" }}]
+        blocks.attributes = [{{ name = "dark", question = "{question}" }}]
+        design.sampler = "all-pairs"
+        text.end = "Tanks"
+    """
+    study.write_text(text)
+    take_part(study, "P1")
+    assert resume("Tanks", "Thanks").study.text.end == "Thanks"
+    assert resume("= 1 ", "= 1.0 ").participant == "P1"
+    with pytest.raises(UserError, match=r"blocks\.attributes\.1\.question was '.*darker\?' and is now '.*dimmer\?'"):
+        resume("darker", "dimmer")
+
+
+def test_a_wrong_id_is_corrected_by_rename_and_not_by_the_files_name_alone(tmp_path):
+    take_part(study := write_study(tmp_path), "P1")
+    before = data_rows(tmp_path)
+    path = (tmp_path / "data" / "P1.sqlite").rename(tmp_path / "data" / "søren.sqlite")
+    (plan := Plan.read(study, "virtual")).inspect()
+    for participant in ("søren", "P1"):
+        journal = Journal(tmp_path / "data" / f"{participant}.sqlite")
+        with closing(journal), pytest.raises(UserError, match=r"holds the session of 'P1'.*psyrig rename"):
+            enrol(journal, plan.started(participant), None, 0, "")
+    assert "now that of Søren" in psyrig("rename", path, "Søren")
+    assert data_rows(tmp_path) == [row | {"participant": "Søren"} for row in before]
+    path = path.with_stem("Søren")
+    assert "was 'P1'" in events(path)[-1]["text"]
+    take_part(study, "P1")
+    with closing(Journal(tmp_path / "data" / "P2.sqlite")) as journal:
+        enrol(journal, plan.started("P2", replaces="Søren"), None, 0, "")
+    for participant, message in [("P1", "exists already"), ("../P3", "cannot name a file"), ("P3", "has replaced")]:
+        with pytest.raises(UserError, match=message):
+            rename(path, participant)

@@ -9,7 +9,7 @@ from psyrig.study.errors import UserError
 )
 def test_an_id_that_could_collide_or_leave_the_folder_is_refused(tmp_path, participant):
     (tmp_path / "P01.sqlite").touch()
-    with pytest.raises(UserError, match="--participant"):
+    with pytest.raises(UserError, match="participant's ID"):
         journal_path(tmp_path, participant)
 
 

@@ -9,6 +9,8 @@ import psutil
 from PIL import Image
 
 from psyrig.clients.checking.plan import Plan
+from psyrig.clients.launching.claims import claiming
+from psyrig.study.rig import Rig
 from support.core import write_study
 from support.sessions import Run, events, exported, is_alive, psyrig, wait_until
 
@@ -75,7 +77,10 @@ def test_a_session_is_never_run_twice_or_with_other_stimuli(tmp_path):
 
     study.write_text(f"# a comment is no change\n{text}[simulation]\nnoise = 0.3")
     (tmp_path / "d.png").replace(tmp_path / "b.png")
-    psyrig(*again)
+    assert (
+        "Resuming the SIMULATED session of P01 from 20" in (said := psyrig(*again))
+        and f"question {len(so_far) + 1}:" in said
+    )
     finished = run.journal.read_bytes()
     assert exported(tmp_path / "data")[: len(so_far)] == so_far and len(exported(tmp_path / "data")) == 300
     assert "already finished" in psyrig(*again) and run.journal.read_bytes() == finished
@@ -83,7 +88,7 @@ def test_a_session_is_never_run_twice_or_with_other_stimuli(tmp_path):
 
 def test_the_journal_records_the_study_the_rig_the_seed_the_versions_and_the_hashes(tmp_path):
     study = write_study(tmp_path, "[simulation]\nvalues = { a = 9, b = 0, c = 5 }\nnoise = 0")
-    assert "SIMULATED" in psyrig("run", study, *SIMULATE, "--participant", "Søren", "--seed", 5)
+    assert "New SIMULATED session of Søren" in psyrig("run", study, *SIMULATE, "--participant", "Søren", "--seed", 5)
     started, opened = events(tmp_path / "data" / "Søren.sqlite", "started", "opened")
     assert (started["seed"], started["study_text"], started["study"]["simulation"]) == (5, study.read_text(), None)
     assert {file: len(digest) for file, digest in started["files"].items()} == {"a.png": 64, "b.png": 64, "c.png": 64}
@@ -167,3 +172,14 @@ def test_two_studies_in_one_folder_share_neither_sessions_nor_slots(tmp_path):
     assert "of the study 'study'" in psyrig("run", other, *SIMULATE, "--participant", "P1", *shared, status=1)
     psyrig("run", other, *SIMULATE, "--participant", "P2", *shared)
     assert {(row["study"], row["slot"]) for row in exported(tmp_path / "data")} == {("study", "1"), ("other", "1")}
+
+
+def test_a_screen_or_a_speaker_that_is_in_use_is_not_drawn_or_played_over(tmp_path):
+    def booth(screen, output):
+        return Rig(display={"screen": screen}, audio={"device": "UFX", "speakers": {"C": output}})
+
+    (rig := tmp_path / "rig.toml").write_text('[audio]\ndevice = "UFX"\nspeakers = { L = 1, R = 2 }')
+    with claiming(booth(0, 2), ["display", "audio"]), claiming(booth(1, 3), ["display", "audio"]):
+        assert "is in use" in psyrig("run", write_study(tmp_path), "--rig", rig, "--participant", "P2", status=1)
+        assert "Output 2 of 'UFX' is in use" in psyrig("calibrate", "speakers", "--rig", rig, status=1)
+    assert not (tmp_path / "data").exists()
