@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...protocol import journal
 from ...protocol.events import Answered, DriverJoined, Event, Retracted, Started
+from ...scaling.input.counting import counting
 from ...study.errors import UserError
 
 Cell = str | int | float | bool | None
@@ -58,14 +59,7 @@ def journals_in(data: Path) -> list[Path]:
 
 def results(rows: list[Row]) -> tuple[list[Row], list[str]]:
     """The responses that count, and a phrase for each kind that was left out."""
-    left_out = []
-    mixed = len({row["simulated"] for row in rows}) > 1
-    for kind in ["simulated"] * mixed + ["practice", "retracted", "replaced"]:
-        kept = [row for row in rows if not row[kind]]
-        if len(kept) < len(rows):
-            left_out.append(f"{len(rows) - len(kept)} {kind}")
-        rows = kept
-    return rows, left_out
+    return counting(rows, lambda rows, kind: [row for row in rows if not row[kind]])
 
 
 class _Tabulator:

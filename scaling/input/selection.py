@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..choices import Bools, Choices
+from ..choices import Choices
 from ..errors import Refusal, named
+from .counting import counting
 from .forms import FORMS, flags, form_of, from_matrix, parse, with_presentation
 
 ROLES = [*dict.fromkeys(column for form in FORMS for column in form), "count", "participant", "first_side"]
@@ -110,7 +111,10 @@ def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Par
     by, pool = column_names(by), column_names(pool)
     for column in (*by, *pool):
         require_column(column, list(table.columns))
-    table, notes = _counting(table)
+    table, left_out = counting(table, _unmarked)
+    notes = [f"Left out: {', '.join(left_out)} responses."] if left_out else []
+    if not len(table):
+        raise Refusal(" ".join(["There are no responses to scale yet.", *notes]))
     columns = [*(column for column in _blocks(table, by, pool) if column not in by), *by]
     notes += _cautions(table, [*columns, *pool])
     simulated = "simulated" in table and bool(flags(table, "simulated").any())
@@ -131,18 +135,8 @@ def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Par
     return parts
 
 
-def _counting(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Without practice, retracted and replaced responses, and without simulated ones if there are real ones."""
-    left_out = []
-    for kind in ("simulated", "practice", "retracted", "replaced"):
-        marked: Bools = flags(table, kind) if kind in table else np.zeros(0, bool)
-        if marked.any() and not (kind == "simulated" and marked.all()):
-            left_out.append(f"{marked.sum()} {kind}")
-            table = table.loc[~marked]
-    notes = [f"Left out: {', '.join(left_out)} responses."] if left_out else []
-    if not len(table):
-        raise Refusal(" ".join(["There are no responses to scale yet.", *notes]))
-    return table, notes
+def _unmarked(table: pd.DataFrame, kind: str) -> pd.DataFrame:
+    return table.loc[~marked] if kind in table and (marked := flags(table, kind)).any() else table
 
 
 def _cautions(table: pd.DataFrame, named_columns: Sequence[str]) -> list[str]:
