@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 LARGEST_TABLE_BYTES = 500_000_000
 ROWS_BEFORE_HEADER = 30
 WORKBOOKS = (".xlsx", ".xlsm")
+UNSEEN = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{ZERO WIDTH SPACE}": "", "\N{BYTE ORDER MARK}": ""})
 
 
 @dataclass(frozen=True)
@@ -81,24 +82,26 @@ class Table(Grid):
                 io.BytesIO(self.text.encode()),
                 sep=self.separator,
                 header=None,
+                names=range(len(self.columns)),
                 skiprows=self.header_row - 1,
-                dtype="category",
+                dtype=object,
                 na_filter=False,  # a stimulus may be called NA
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 low_memory=False,
             )
-            raw = raw.set_axis(self.columns, axis="columns").set_axis(raw.index + self.header_row)[names]
+            raw = raw.set_axis(self.columns, axis="columns").set_axis(raw.index + self.header_row)[names].iloc[1:]
         except ValueError:  # ragged rows, which `rows` either accepts or explains
-            raw = pd.DataFrame.from_dict(dict(self.rows()), orient="index", columns=names, dtype="category")
+            raw = pd.DataFrame.from_dict(dict(self.rows()), orient="index", columns=names, dtype=object)
         columns, is_empty, is_header = {}, np.ones(len(raw), bool), np.ones(len(raw), bool)
         for name in names:
-            cells = [clean(plain(cell)) for cell in raw[name].cat.categories.tolist()]
-            codes, distinct = pd.factorize(np.array([*cells, ""], object))
-            codes = codes[raw[name].cat.codes.to_numpy()]
+            codes, cells = pd.factorize(raw[name].to_numpy())
+            merged, distinct = pd.factorize(np.array([*(clean(plain(cell)) for cell in cells), ""], object))
+            codes = merged[codes]
             columns[clean(name)] = pd.Categorical.from_codes(codes, pd.Index(distinct))
             is_empty &= (distinct == "")[codes]
-            is_header &= np.array([cell.lstrip("\ufeff").lower() == name for cell in distinct])[codes]
+            if is_header.any():
+                is_header &= np.array([cell.lower() == name for cell in distinct])[codes]
         return pd.DataFrame(columns, raw.index).loc[~(is_empty | is_header)]
 
 
@@ -123,7 +126,7 @@ def find_table(grids: list[Grid], is_header: Callable[[list[str]], bool]) -> Tab
         Table(grid.path, grid.text, grid.separator, grid.sheet, row, columns)
         for grid in grids
         for row, cells in grid.top()
-        if is_header(columns := [cell.lower() for cell in cells])
+        if is_header(columns := [plain(cell).lower() for cell in cells])
     ]
     if not found:
         return None
@@ -131,7 +134,14 @@ def find_table(grids: list[Grid], is_header: Callable[[list[str]], bool]) -> Tab
     table = max(found, key=lambda table: sum(map(bool, table.columns)))
     if twice := sorted({column for column in table.columns if column and table.columns.count(column) > 1}):
         raise UserError(f"{table.path}, row {table.header_row}: two columns are called '{twice[0]}'. Rename one.")
-    return table
+    return replace(table, columns=["", *table.columns]) if _has_row_names(table) else table
+
+
+def _has_row_names(table: Table) -> bool:
+    """R's write.table numbers the rows, in quotes, and gives that column no cell in the header."""
+    below = [cells for _, cells in islice(table.top(), table.header_row, ROWS_BEFORE_HEADER - 1) if cells]
+    are_longer = bool(below) and all(len(cells) == len(table.columns) + 1 for cells in below)
+    return are_longer and bool(re.search(r'^"\d+"', table.text[:100_000], re.MULTILINE)) and any(c[-1] for c in below)
 
 
 def require_one_sheet(found: "list[Grid] | list[Table]") -> None:
@@ -143,8 +153,8 @@ def require_one_sheet(found: "list[Grid] | list[Table]") -> None:
 
 
 def plain(cell: str) -> str:
-    """Without the differences that no one sees: macOS's separate accents, and the no-break spaces of web pages."""
-    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ").strip()
+    """Without the differences that no one sees: macOS's separate accents, and the odd spaces of web pages."""
+    return (cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(UNSEEN)).strip()
 
 
 def number(text: str) -> float:

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from ...scaling.errors import Refusal
-from ...scaling.input.forms import FORMS_IN_WORDS, form_of, parse
+from ...scaling.input.forms import FORMS_IN_WORDS, MISSING, form_of, parse
 from ...scaling.input.selection import as_table, select, standard_names
 from ...scaling.input.stimuli import check_aspects
+from ...scaling.text import counted
 from ...study.errors import UserError
 from ...study.tables import find_table, plain, read_grids, read_table, require_one_sheet
 from .cells import restore
 from .counts import count, read_matrix
-
-COUNT_LIKE = {"n", "counts", "freq", "frequency", "wins"}
-BLOCK_LIKE = ("group", "attribute", "excerpt", "participant")
 
 
 def is_data(path: Path) -> bool:
@@ -37,12 +36,6 @@ def read_comparisons(
         rows = cells.drop_duplicates()
         counts = {cell: count(f"{path}, row {row}", str(cell)) for row, cell in rows.items()}
         return table.assign(count=cells.map(counts).astype(float))
-    like, form = sorted(COUNT_LIKE & set(table.columns)), list(form_of(table.columns) or ())
-    if like and "shown" not in form and not table.duplicated([*form, *(c for c in BLOCK_LIKE if c in table)]).any():
-        raise UserError(
-            f"{path}: the column '{like[0]}' may count judgments. "
-            f"If so, add --column count={like[0]}; if not, rename it."
-        )
     return table
 
 
@@ -50,8 +43,11 @@ def read_aspects(path: Path, comparisons: pd.DataFrame, source: Path) -> pd.Data
     """A table with the columns stimulus and aspect, checked against the stimuli of the comparisons in `source`."""
     table = read_table(path, lambda names: {"stimulus", "aspect"} <= {*names}, "the columns stimulus and aspect")
     aspects = table.frame(restore)
-    if not len(aspects):
+    if (aspects["aspect"] == "").all():
         raise UserError(f"{path} lists no aspects. Add a row for each aspect that a stimulus has.")
+    for column in set(aspects.columns) & set(comparisons.columns) - {"stimulus", "aspect"}:
+        # R has no empty cell to say that a row applies to all blocks.
+        aspects[column] = aspects[column].astype(str).replace(list(MISSING - {*comparisons[column].unique()}), "")
     with refusals(source):
         stimuli = parse(comparisons).stimuli
     with refusals(path):
@@ -88,14 +84,18 @@ def _from_journals(path: Path) -> pd.DataFrame:
 def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.DataFrame:
     grids, own = read_grids(path, sheet), {name.lower() for name in roles.values()}
     standard_names(list(own), roles)  # an unknown role is named before any header is missed
-    table = find_table(grids, lambda names: own <= {*names} and bool(form_of(standard_names(names, roles))))
-    if table:
-        return table.frame(restore)
-    matrices = {grid: matrix for grid in grids if (matrix := read_matrix(grid)) is not None}
-    require_one_sheet(list(matrices))
-    if matrices:
-        return next(iter(matrices.values()))
-    widest = max((cells for grid in grids for _, cells in grid.top()), key=lambda c: sum(map(bool, c)), default=[])
+    spaced = [replace(grid, separator=" ") for grid in grids[:1] if not grid.sheet]  # last, as titles have spaces too
+    for some in (grids, spaced):
+        if table := find_table(some, lambda names: own <= {*names} and bool(form_of(standard_names(names, roles)))):
+            return _with_stimuli(table.frame(restore), roles)
+        if matrices := {grid: matrix for grid in some if (matrix := read_matrix(grid)) is not None}:
+            require_one_sheet(list(matrices))
+            return next(iter(matrices.values()))
+    widest = max(
+        (cells for grid in grids for _, cells in grid.top() if any(cells)),
+        key=lambda c: sum(map(bool, c[1:])),
+        default=[],
+    )
     seen = f" Its header seems to be: {', '.join(widest):.200}." if any(widest) else " It is empty."
     if "\0" in grids[0].text[:1000]:
         raise UserError(f"{path} is no table. Name a CSV or xlsx file, a data folder or a journal.")
@@ -103,3 +103,13 @@ def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.Da
         f"{path}: found no table of comparisons.{seen} It needs {FORMS_IN_WORDS}; or a square count matrix with "
         "the same names above and beside it. --column names other columns, as in --column chosen=answer."
     )
+
+
+def _with_stimuli(table: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
+    """PsychoPy also writes a row for each screen of instructions."""
+    named = table.set_axis(standard_names(table.columns.tolist(), roles), axis="columns")
+    is_other = (named[list(form_of(named.columns) or ())] == "").all(axis="columns")
+    if not is_other.any():
+        return table
+    table.attrs["notes"] = [f"Passed over: {counted(int(is_other.sum()), 'row')} with no stimulus and no choice."]
+    return table.loc[~is_other]

@@ -12,9 +12,11 @@ from ...study.tables import Grid, number, plain
 from .cells import restore
 
 MOST_STIMULI = 3000
-NO_COUNT = {"", "0", "0.0", "-", "na", "nan"}  # on the diagonal
+NO_COUNT = {"", "-", "na", "nan"}
+ZERO = re.compile(r"0+([.,]0*)?(e\+0+)?")
 
 Row = tuple[int, list[str]]
+Matrix = tuple[list[str], list[Row]]  # the names, and the row of each
 
 
 def count(place: str, cell: str) -> float:
@@ -36,19 +38,24 @@ def read_matrix(grid: Grid) -> pd.DataFrame | None:
 
     Names stand above and beside it, with anything or nothing in the corner; or only above it; or nowhere.
     """
-    found = _named_rows(grid) or _bare_rows(grid)
-    if not found:
+    named_rows, near_miss = _named_rows(grid)
+    if not (found := named_rows or _bare_rows(grid)):
+        if near_miss:
+            raise UserError(near_miss)
         return None
     names, rows = found
-    table = from_matrix([_wins(grid, names, own, row) for own, row in zip(names, rows, strict=True)], names)
+    table = from_matrix([_wins(grid, names, own, rows) for own in range(len(names))], names)
     table.attrs["notes"] = ["The matrix is read as how often each row was chosen over each column."]
     return table
 
 
-def _named_rows(grid: Grid) -> tuple[list[str], list[Row]] | None:
-    top, near_miss = [(row, _trimmed(cells)) for row, cells in grid.top() if any(cells)], None
+def _named_rows(grid: Grid) -> tuple[Matrix | None, str]:
+    """Or else what is wrong, if the names above and beside it nearly agree."""
+    top, near_miss = [(row, _trimmed(cells)) for row, cells in grid.top() if any(cells)], ""
     for position, (header_row, header) in enumerate(top):
-        if header[0] == "0":  # the first row of a matrix without names
+        # A matrix without names begins so. MATLAB also pads a corner with 0, and the same numbers follow both ways.
+        is_framed = len(header) > 3 and all(a == b[0] for a, (_, b) in zip(header, top[position:], strict=False))
+        if header[0] == "0" and not is_framed:
             break
         sides = {_name(cells[0]).casefold() for _, cells in top[position + 1 :]}
         for names in ([*map(_name, header[1:])], [*map(_name, header)]):
@@ -62,41 +69,52 @@ def _named_rows(grid: Grid) -> tuple[list[str], list[Row]] | None:
             if rows.keys() == {*keys}:
                 if len(below) > len(keys):
                     raise UserError(f"{grid.path}, row {below[-1][0]}: this row is outside the matrix. Delete it.")
-                return names, [rows[key] for key in keys]
+                return (names, [rows[key] for key in keys]), ""
             cells = (cell.lower() for _, cells in below[: len(keys)] for cell in cells[1 : len(keys)])
             holds_counts = all(cell[:1].isdigit() or cell in NO_COUNT for cell in cells)
             if not near_miss and holds_counts and 2 * len(rows.keys() & {*keys}) > len(keys):
-                near_miss = header_row, [name for name in names if name.casefold() not in rows]
-    if near_miss:
-        raise UserError(
-            f"{grid.path}, row {near_miss[0]}: no row of the matrix begins with {named(near_miss[1])}. "
-            "Give each stimulus a column and a row under the same name, and nothing else."
-        )
-    return None
+                near_miss = (
+                    f"{grid.path}, row {header_row}: no row of the matrix begins with "
+                    f"{named(name for name in names if name.casefold() not in rows)}. "
+                    "Give each stimulus a column and a row under the same name, and nothing else."
+                )
+    return None, near_miss
 
 
-def _bare_rows(grid: Grid) -> tuple[list[str], list[Row]] | None:
+def _bare_rows(grid: Grid) -> Matrix | None:
     """As MATLAB and NumPy save them. Only an empty diagonal tells this from some other block of numbers."""
     rows = list(islice(((row, cells) for row, cells in grid.cells() if any(cells)), MOST_STIMULI + 2))
     n = max((len(_trimmed(cells)) for _, cells in rows), default=0)
     if n < 2 or len(rows) not in (n, n + 1):
         return None
-    if any((cells + [""] * n)[index].lower() not in NO_COUNT for index, (_, cells) in enumerate(rows[-n:])):
+    diagonal = (_cell(row, index) for index, row in enumerate(rows[-n:]))
+    if not all(cell in NO_COUNT or ZERO.fullmatch(cell) for cell in diagonal):
         return None
+    if any(cell[:1].isalpha() and cell.lower() not in NO_COUNT for cell in rows[-n][1]) and len(rows) == n:
+        return None  # these are names, after an empty corner
     names = [*map(_name, rows[0][1][:n])] if len(rows) > n else [str(index + 1) for index in range(n)]
     return (names, rows[-n:]) if len({*filter(None, names)}) == n else None
 
 
-def _wins(grid: Grid, names: list[str], own: str, row: Row) -> list[float]:
-    place, cells = f"{grid.path}, row {row[0]}", row[1] + [""] * len(names)
+def _wins(grid: Grid, names: list[str], own: int, rows: list[Row]) -> list[float]:
+    place, cells = f"{grid.path}, row {rows[own][0]}", rows[own][1] + [""] * len(names)
     if any(cells[len(names) :]):
         raise UserError(f"{place}: more cells than the matrix has stimuli. Delete them.")
-    cells[names.index(own)] = "0"
+    cells[own] = "0"
+
+    def read(other: int, cell: str) -> float:
+        never_met = cell.lower() in NO_COUNT and _cell(rows[other], own) in NO_COUNT
+        return 0 if never_met else count(f"{place}, column {names[other]}", cell)
+
     # Plain digits take the short way, as a large matrix has millions of them.
     return [
-        int(cell) if cell.isdecimal() and len(cell) < 12 else count(f"{place}, column {name}", cell)
-        for name, cell in zip(names, cells, strict=False)
+        int(cell) if cell.isdecimal() and len(cell) < 12 else read(other, cell)
+        for other, cell in enumerate(cells[: len(names)])
     ]
+
+
+def _cell(row: Row, column: int) -> str:
+    return row[1][column].lower() if column < len(row[1]) else ""
 
 
 def _name(cell: str) -> str:

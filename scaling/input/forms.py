@@ -1,7 +1,6 @@
 """The forms of a table of comparisons, and checking its rows. Messages name a row by the table's index."""
 
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,10 +9,12 @@ import pandas as pd
 
 from ..choices import NOT_SHOWN, Bools, Choices, Floats, Ints
 from ..errors import Refusal, named
+from .names import finder, twins
 
 FORMS = [("shown", "chosen"), ("first", "second", "chosen"), ("a", "b", "chosen"), ("winner", "loser")]
 FORMS_IN_WORDS = "the columns first, second, chosen (in order); a, b, chosen; winner, loser; or shown, chosen"
 LARGEST_SET = 100
+MISSING = {"NA", "NaN", "nan", "None"}  # as R, MATLAB, NumPy and PsychoPy write it
 # As spreadsheets write them in English, German, Danish, French, Dutch, Spanish and Italian.
 YES = {"true", "t", "yes", "y", "1", "1.0", "wahr", "sand", "vrai", "waar", "verdadero", "vero"}
 NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "falsk", "faux", "onwaar", "falso", ""}
@@ -21,6 +22,23 @@ NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "falsk", "faux", "onwaar", 
 
 def form_of(columns: Collection[Any]) -> tuple[str, ...] | None:
     return next((form for form in FORMS if all(column in columns for column in form)), None)
+
+
+def is_export(table: pd.DataFrame) -> bool:
+    return "shown" in table and "group" in table
+
+
+def without_impossible(table: pd.DataFrame) -> pd.DataFrame:
+    """A cross-tabulation also lists, with a count of 0, each stimulus against itself and each choice not offered."""
+    form = form_of(table.columns)
+    if "count" not in table or form is None or form[0] == "shown":
+        return table
+    codes, counts = _distinct(table, "count")
+    never = np.flatnonzero((pd.to_numeric(counts, errors="coerce") == 0)[codes])
+    one, other, chosen = (table[column].iloc[never].to_numpy(object) for column in (*form[:2], form[-1]))
+    kept = np.ones(len(table), bool)
+    kept[never] = (one != other) & ((chosen == one) | (chosen == other))
+    return table if kept.all() else table.loc[kept]
 
 
 def parse(table: pd.DataFrame) -> Choices:
@@ -58,10 +76,12 @@ def from_matrix(wins: Any, stimuli: Sequence[Any] | None = None) -> pd.DataFrame
     """A table from a square matrix that counts how often the row's stimulus was chosen over the column's."""
     if isinstance(wins, pd.DataFrame):
         stimuli = list(wins.columns)
-        wins = wins.loc[stimuli] if set(wins.index) == set(stimuli) else wins
+        rows = {str(name): row for row, name in enumerate(wins.index)}  # pandas reads only these as numbers
+        wins = wins.iloc[[rows[str(name)] for name in stimuli]] if {*rows} == {*map(str, stimuli)} else wins
     wins = np.asarray(wins)
     if wins.ndim != 2 or len(wins) != wins.shape[1]:
         raise Refusal(f"A count matrix must be square, and this has the shape {wins.shape}.")
+    wins = np.where(pd.isna(wins) & pd.isna(wins.T), 0, wins)  # a pair that never met
     labels = np.array(range(len(wins)) if stimuli is None else stimuli, dtype=object)
     winner, loser = np.nonzero(~np.eye(len(wins), dtype=bool))
     return pd.DataFrame({"winner": labels[winner], "loser": labels[loser], "count": wins[winner, loser]})
@@ -71,11 +91,6 @@ def flags(table: pd.DataFrame, column: str) -> Bools:
     return _either(table, column, YES, NO, "TRUE or FALSE")
 
 
-def loosely(name: object) -> str:
-    """What is left of a name without the slips of typing it twice: case, spacing, wide letters, a closing stop."""
-    return "".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".,;")
-
-
 def refuse_rows(table: pd.DataFrame, wrong: Bools, cause: str) -> Refusal:
     others = int(wrong.sum()) - 1
     more = f" The same goes for {others} more {'row' if others == 1 else 'rows'}." if others else ""
@@ -83,9 +98,9 @@ def refuse_rows(table: pd.DataFrame, wrong: Bools, cause: str) -> Refusal:
 
 
 def _distinct(table: pd.DataFrame, column: str) -> tuple[Ints, list[str]]:
-    """A code for each row, and the text of each code."""
+    """A code for each row, and the text of each code, which is empty where the value is missing."""
     codes, values = pd.factorize(table[column].array, use_na_sentinel=False)
-    return codes, ["" if pd.isna(value) is True else str(value) for value in values.tolist()]
+    return codes, ["" if pd.isna(value) is True or value in MISSING else str(value) for value in values.tolist()]
 
 
 def _codes(table: pd.DataFrame, column: str, index: dict[Any, int]) -> Ints:
@@ -121,9 +136,7 @@ def _sets(table: pd.DataFrame, index: dict[Any, int]) -> Ints:
 def _chosen(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> Ints:
     labels: dict[Any, int] = {}
     codes = _codes(table, "chosen", labels)
-    index: Mapping[Any, int] = {str(name).casefold(): i for i, name in enumerate(stimuli)}
-    index = index | {name: i for i, name in enumerate(stimuli)}
-    found = [index.get(label, index.get(str(label).casefold(), len(stimuli))) for label in labels]
+    found = [len(stimuli) if place is None else place for place in map(finder(stimuli), labels)]
     chosen = np.array(found, np.intp)[codes]
     wrong = np.logical_and.reduce([column != chosen for column in shown.T])
     if wrong.any():
@@ -141,13 +154,11 @@ def _refuse_twins(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> None:
     if twice.any():
         name = stimuli[ranked[:, 1:][twice][0]]
         raise refuse_rows(table, twice.any(axis=1), f"'{name}' is compared with itself. Delete the row.")
-    spellings: dict[str, int] = {}
-    for code, name in enumerate([] if "shown" in table else stimuli):  # psyrig's own names are not typed by hand
-        if (other := spellings.setdefault(loosely(name), code)) != code:
-            here, there = (shown == code).any(axis=1), (shown == other).any(axis=1)
-            if not (here & there).any():
-                cause = f"'{name}' and '{stimuli[other]}' look like one name. Spell them alike, or rename one."
-                raise refuse_rows(table, min(here, there, key=np.sum), cause)
+    for name, other in twins([] if is_export(table) else stimuli):  # psyrig's own names are not typed by hand
+        here, there = ((shown == stimuli.index(each)).any(axis=1) for each in (name, other))
+        if not (here & there).any():
+            cause = f"'{name}' and '{other}' look like one name. Spell them alike, or rename one."
+            raise refuse_rows(table, min(here, there, key=np.sum), cause)
 
 
 def _counts(table: pd.DataFrame) -> Floats:
@@ -171,5 +182,6 @@ def _either(table: pd.DataFrame, column: str, yes: set[str], no: set[str], expec
     codes, texts = _distinct(table, column)
     for code, text in enumerate(texts):
         if text.lower() not in yes | no:
-            raise refuse_rows(table, codes == code, f"'{column}' is '{text}'. Write {expected}.")
+            cell = f"'{text}'" if text else "empty"
+            raise refuse_rows(table, codes == code, f"'{column}' is {cell}. Write {expected}.")
     return np.array([text.lower() in yes for text in texts], bool)[codes]

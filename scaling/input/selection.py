@@ -12,7 +12,8 @@ import pandas as pd
 from ..choices import Choices
 from ..errors import Refusal, named
 from .counting import counting
-from .forms import FORMS, flags, form_of, from_matrix, parse, with_presentation
+from .doubts import cautions, refuse_doubtful
+from .forms import FORMS, flags, form_of, from_matrix, is_export, parse, with_presentation, without_impossible
 
 ROLES = [*dict.fromkeys(column for form in FORMS for column in form), "count", "participant", "first_side"]
 ROLES += ["attribute", "excerpt", "group", "practice", "retracted", "replaced", "simulated", "response_time_s"]
@@ -54,11 +55,11 @@ def as_table(data: Any, columns: Mapping[str, str] | None = None) -> pd.DataFram
         return pd.DataFrame(data, columns=["winner", "loser"]) if are_pairs else from_matrix(data)
     table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
     names = standard_names(table.columns.tolist(), columns or {})
-    if not form_of(names) and table.shape[0] == table.shape[1] and set(table.index) == set(table.columns):
+    if not form_of(names) and len(table) == len(names) and {*map(str, table.index)} == {*map(str, table.columns)}:
         return from_matrix(table)
     if len(set(names)) < len(names):
         raise Refusal(f"Two columns are called '{max(names, key=names.count)}'. Rename one.")
-    return table if names == table.columns.tolist() else table.set_axis(names, axis="columns")
+    return without_impossible(table if names == table.columns.tolist() else table.set_axis(names, axis="columns"))
 
 
 def column_names(columns: Columns) -> list[str]:
@@ -116,9 +117,11 @@ def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Par
     if not len(table):
         raise Refusal(" ".join(["There are no responses to scale yet.", *notes]))
     columns = [*(column for column in _blocks(table, by, pool) if column not in by), *by]
-    notes += _cautions(table, [*columns, *pool])
     simulated = "simulated" in table and bool(flags(table, "simulated").any())
-    choices = replace(parse(table), simulated=simulated, notes=(*table.attrs.get("notes", ()), *notes))
+    refuse_doubtful(table, [*columns, *pool])
+    choices = parse(table)
+    notes = (*table.attrs.get("notes", ()), *notes, *cautions(table, choices, [*columns, *pool]))
+    choices = replace(choices, simulated=simulated, notes=notes)
     if not columns:
         return [Part(with_presentation(choices, table), table)]
     part = np.zeros(len(table), np.intp)
@@ -126,11 +129,11 @@ def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Par
         part = pd.factorize(part * len(table) + pd.factorize(table[column], use_na_sentinel=False)[0], sort=True)[0]
     if part.max() >= MOST_PARTS:
         raise Refusal(f"{named(columns)} split the table into {part.max() + 1} parts; the limit is {MOST_PARTS}.")
-    parts = []
-    for rows in np.split(np.argsort(part, kind="stable"), np.cumsum(np.bincount(part))[:-1]):
+    order, sizes = np.argsort(part, kind="stable"), np.bincount(part)
+    starts, parts = np.cumsum(sizes) - sizes, []
+    groups = table[columns].iloc[order[starts]].astype(object).fillna("").to_dict("records")
+    for rows, group in zip(np.split(order, starts[1:]), groups, strict=True):
         own = table.iloc[rows]
-        values = {column: own[column].iloc[:1].tolist()[0] for column in columns}
-        group = {column: "" if pd.isna(value) else value for column, value in values.items()}
         parts.append(Part(with_presentation(replace(choices.take(rows), group=group), own), own))
     return parts
 
@@ -139,31 +142,16 @@ def _unmarked(table: pd.DataFrame, kind: str) -> pd.DataFrame:
     return table.loc[~marked] if kind in table and (marked := flags(table, kind)).any() else table
 
 
-def _cautions(table: pd.DataFrame, named_columns: Sequence[str]) -> list[str]:
-    notes = []
-    if "group" in table and "group" not in named_columns and not _is_export(table) and _varies(table, "group"):
-        notes.append("The values of the column 'group' are pooled; --by group fits each and tests their difference.")
-    if "clean" in table and _is_export(table) and (disturbed := int((~flags(table, "clean")).sum())):
-        notes.append(f"Included: {disturbed} with a disturbed presentation; --where clean=TRUE leaves such out.")
-    if "calibration" in table and (uncalibrated := np.count_nonzero(table["calibration"] == "uncalibrated")):
-        notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
-    return notes
-
-
 def _blocks(table: pd.DataFrame, by: Sequence[str], pool: Sequence[str]) -> list[str]:
     """The columns that tell blocks apart. In other people's tables, a 'group' is one of participants."""
     columns = ["attribute", "excerpt"]
-    if _is_export(table):
+    if is_export(table):
         # An export repeats 'group' under the study's own name for it.
         alias = [
             c for c in ("excerpt", *by, *pool) if c in table and table[c].astype(str).equals(table["group"].astype(str))
         ]
         columns = ["study", "attribute", alias[-1] if alias else "group"]
     return [column for column in columns if column in table and column not in pool and _varies(table, column)]
-
-
-def _is_export(table: pd.DataFrame) -> bool:
-    return "shown" in table and "group" in table
 
 
 def _varies(table: pd.DataFrame, column: str) -> bool:

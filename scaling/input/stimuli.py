@@ -1,6 +1,6 @@
 """What is known about the stimuli: their aspects, and the columns that an export carries for them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,20 +8,22 @@ import pandas as pd
 
 from ..errors import Refusal, named
 from ..likelihood.models import Aspects
-from .forms import loosely
+from .forms import MISSING
+from .names import finder, twins
 from .selection import Part, standard_names
 
 
-def check_aspects(aspects: pd.DataFrame, stimuli: Collection[Any]) -> pd.DataFrame:
+def check_aspects(aspects: pd.DataFrame, stimuli: Sequence[Any]) -> pd.DataFrame:
     """A table with the columns stimulus and aspect, with each stimulus spelt as in the responses."""
-    known = {str(name).casefold(): name for name in stimuli} | {name: name for name in stimuli}
-    spelt, spellings = [], {}
+    find, spelt, earlier = finder(stimuli), [], dict(twins(aspects["aspect"].dropna().unique()))
     for row, stimulus, aspect in aspects[["stimulus", "aspect"]].itertuples():
-        if (name := known.get(stimulus, known.get(str(stimulus).casefold()))) is None:
+        if (place := find(stimulus)) is None:
             raise Refusal(f"row {row}: '{stimulus}' is not one of the stimuli, which are {named(stimuli)}.")
-        if (other := spellings.setdefault(loosely(aspect), aspect)) != aspect:
-            raise Refusal(f"row {row}: '{aspect}' and '{other}' look like one aspect. Spell them alike.")
-        spelt.append(name)
+        if aspect in earlier:
+            raise Refusal(f"row {row}: '{aspect}' and '{earlier[aspect]}' look like one aspect. Spell them alike.")
+        if aspect in MISSING:
+            raise Refusal(f"row {row}: '{aspect}' could be an aspect or the lack of one. Rename it, or leave it empty.")
+        spelt.append(stimuli[place])
     return aspects.assign(stimulus=spelt)
 
 

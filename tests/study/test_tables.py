@@ -22,6 +22,12 @@ def test_a_quote_that_never_closes_cannot_swallow_the_rows_below(tmp_path, read)
         read(table(tmp_path, 'name,remark\na,\nb,"odd\nc,\nd,\n'))
 
 
+def test_only_quoted_row_numbers_explain_a_header_that_is_one_short(tmp_path):
+    assert list(table(tmp_path, '"name","level"\n"1","a",0.5\n').rows()) == [(2, {"name": "a", "level": "0.5"})]
+    with pytest.raises(UserError, match="row 2: more cells than the header has"):
+        list(table(tmp_path, "name,level\n1,0,5\n").rows())
+
+
 def test_a_decimal_comma_is_read_unless_it_could_mark_thousands():
     assert [number(cell) for cell in ("0,250", "\N{MINUS SIGN}1,5", "1.250")] == [0.25, -1.5, 1.25]
     with pytest.raises(UserError, match=r"could be 1\.250 or 1250"):

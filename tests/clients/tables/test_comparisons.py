@@ -6,6 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from psyrig import scaling
 from psyrig.clients.tables.cells import protect
 from support.analysis import command, fitted, judged_pairs, refusal, scale_of
 
@@ -51,10 +52,66 @@ def test_a_table_however_it_was_saved(saved, table, resave):
         "NA,01,Søren\n0,2000,4\n1000,0,2\n1,1,0\n",
         COUNTS + COUNTS,
         COUNTS.replace("Søren,01,1", "Søren,01,1,,"),
+        COUNTS.replace(",", " "),
+        COUNTS.replace("count", "count\N{ZERO WIDTH SPACE}"),
+        COUNTS + "NA,NA,0\n01,01,0\n",  # a cross-tabulation
+        COUNTS.replace("\n", ",practice\n", 1).replace("2000", "2000,NA"),
     ],
 )
 def test_other_layouts(saved, table):
     assert scale_of(saved(table)) == SCALE
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '"first" "second" "chosen"\n"1" 1 2 1\n"2" 2 1 1\n"4" 1 2 1\n"5" 1 2 2\n',  # R's write.table
+        '"winner"\t"loser"\t"count"\n"1"\t1\t2\t3e+05\n"2"\t2\t1\t1e+05\n',
+        '"","winner","loser","count","first_side","participant"\n"1",1,2,3,NA,NA\n"2",2,1,1,NA,NA\n',
+        "a,b,chosen,count\n1,2,1,3\n1,2,2,1\n1,1,2,0\n1,2,3,0\n",
+        "0.000000000000000000e+00,3.000000000000000000e+00\n1.000000000000000000e+00,0.000000000000000000e+00\n",
+        "   0.0000000e+00   3.0000000e+00\n   1.0000000e+00   0.0000000e+00\n",  # MATLAB's save -ascii
+        "first,second,chosen\n1,2,1.0\n2,1,1.0\n1,2,1.0\n1,2,2.0\n",  # pandas, after a missing answer
+        "first,second,chosen,key.rt,\n,,,4.5,\n1,2,1,0.6,\n2,1,1,0.7,\n1,2,1,0.6,\n1,2,2,0.8,\n,,,,\n",  # PsychoPy
+    ],
+)
+def test_tables_as_other_programs_write_them(saved, table):
+    assert scale_of(saved(table)) == pytest.approx({"1": 0.75, "2": 0.25})
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        "NaN,3,NaN\n1,NaN,2\nNaN,2,NaN\n",
+        ",1,2,3\n1,,3,\n2,1,,2\n3,,2\n",
+        "1,2,3\n0,3,0\n1,0,2\n0,2,0\n",
+        "1,2,3\n0,6,0\n2,0,2\n0,2,0\n",
+        "0,1,2,3\n1,0,3,0\n2,1,0,2\n3,0,2,0\n",
+    ],
+)
+def test_a_matrix_with_numbers_for_names_and_a_pair_that_never_met(saved, matrix):
+    assert scale_of(saved(matrix)) == pytest.approx({"1": 0.6, "2": 0.2, "3": 0.2})
+
+
+def test_the_same_from_a_data_frame(saved):
+    matrix = pd.read_csv(saved(",1,2,3\n1,,3,\n3,,2,\n2,1,,2\n"), index_col=0)
+    assert scaling.fit(matrix).scale.to_dict() == pytest.approx({"1": 0.6, "2": 0.2, "3": 0.2})
+    with pytest.raises(scaling.Refusal, match="'freq' may count judgments"):
+        scaling.fit({"winner": ["x", "y"], "loser": ["y", "x"], "Freq": [3, 1]})
+
+
+def test_what_may_be_meant_otherwise_gets_a_note(saved):
+    table = "winner,loser,Subject ID\nx,NA,1\nNA,x,2\n,,3\n"
+    passed, missing, subjects = fitted(saved(table))["fits"][0]["warnings"][:3]
+    assert "1 row with no stimulus" in passed and "'NA' is taken for a stimulus" in missing
+    assert '--column participant="subject id"' in subjects
+
+
+def test_a_block_that_r_left_missing_in_the_aspects_means_all_blocks(saved):
+    table = judged_pairs({"x": 1, "y": 1, "z": 1}, repetitions=9).assign(attribute="width")
+    aspects = saved("stimulus,aspect,attribute\nx,near,NA\ny,near,width\n", "aspects.csv")
+    (fit,) = fitted(saved(table), "--aspects", aspects)["fits"]
+    assert "near" in fit["aspects"]["x"]
 
 
 def test_a_matrix_of_numbers_alone_says_how_it_is_read(saved):
@@ -116,6 +173,13 @@ def test_options_name_other_columns(saved):
         ("a,b,chosen\nx,y,x,y\n", [], "row 2: more cells than the header has"),
         ("winner,loser\nx,y\nx,x\n", [], "row 3: 'x' is compared with itself"),
         ("winner,loser\nx,y\ny,x\nX.,y\n", [], "row 4: 'X.' and 'x' look like one name"),
+        ("winner,loser\n1,2\n2,1\n1.0,2\n", [], "row 4: '1.0' and '1' look like one name"),
+        ("shown,chosen\nx|y,x\nx|y,y\nX|y,y\n", [], "row 4: 'X' and 'x' look like one name"),
+        ("participant,winner,loser\nP1,x,y\np1,y,x\n", [], "row 3: 'p1' and 'P1' look like one participant"),
+        ("excerpt,winner,loser\npop,x,y\nPop,y,x\n", [], "row 3: 'Pop' and 'pop' look like one excerpt"),
+        ("winner,loser,day,Freq\nx,y,1,9\ny,x,1,1\nx,y,2,8\n", [], "add --column count=freq"),
+        (MATRIX.replace(",2\n", ",\n"), [], "row 3, column Søren: the count is empty"),
+        ('"","V1","V2"\n"1",0,3\n"2",1,0\n', [], "Its header seems to be: , V1, V2."),
         ("winner,loser,practice\nx,y,maybe\n", [], "row 2: 'practice' is 'maybe'"),
         (COUNTS.replace("2000", "2.000"), [], "row 2: the count '2.000' could have thousands or decimals"),
         (COUNTS.replace(",4", ",-4"), [], "row 4: the count '-4' is not a whole number"),
@@ -144,6 +208,8 @@ def test_a_mistake_is_named_with_its_place(saved, table, options, message):
         ("stimulus,aspect\nNA,x\nBo,x\n", "aspects.csv, row 3: 'Bo' is not one of the stimuli"),
         ("stimulus,aspect\nNA,loud\n01,Loud\n", "aspects.csv, row 3: 'Loud' and 'loud' look like one aspect"),
         ("stimulus,aspect\n", "lists no aspects"),
+        ("stimulus,aspect\nNA,\n01,\n", "lists no aspects"),
+        ("stimulus,aspect\nSøren,NA\n01,NA\n", "row 2: 'NA' could be an aspect or the lack of one"),
         ("name,feature\nNA,x\n", "needs the columns stimulus and aspect"),
     ],
 )

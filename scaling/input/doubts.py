@@ -1,0 +1,48 @@
+"""What a table may mean otherwise than it is read. Where that would change the scale, it is refused."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..choices import Choices
+from ..errors import Refusal
+from .forms import MISSING, flags, is_export, refuse_rows
+from .names import twins
+
+COUNT_LIKE = {"n", "counts", "freq", "frequency", "wins"}
+PARTICIPANT_LIKE = {"subject", "subj", "listener", "observer", "judge", "rater", "participantid", "subjectid"}
+
+
+def refuse_doubtful(table: pd.DataFrame, named_columns: Sequence[str]) -> None:
+    if is_export(table):  # nothing in it was typed by hand
+        return
+    for column in (column for column in ("participant", "attribute", "excerpt") if column in table):
+        for name, other in twins(table[column].unique()):
+            cause = f"'{name}' and '{other}' look like one {column}. Spell them alike, or rename one."
+            raise refuse_rows(table, (table[column] == name).to_numpy(), cause)
+    if {"count", "response_time_s", "shown"}.isdisjoint(table.columns):
+        for column in sorted(COUNT_LIKE.intersection(table.columns).difference(named_columns)):
+            if not table.drop(columns=column).astype(str).duplicated().any():  # a table of counts has no row twice
+                raise Refusal(
+                    f"The column '{column}' may count judgments. If so, add --column count={column}; if not, rename it."
+                )
+
+
+def cautions(table: pd.DataFrame, choices: Choices, named_columns: Sequence[str]) -> list[str]:
+    notes = []
+    if is_export(table):
+        if "clean" in table and (disturbed := int((~flags(table, "clean")).sum())):
+            notes.append(f"Included: {disturbed} with a disturbed presentation; --where clean=TRUE leaves such out.")
+    else:
+        if "group" in table and "group" not in named_columns and len(table["group"].unique()) > 1:
+            notes.append(
+                "The values of the column 'group' are pooled; --by group fits each and tests their difference."
+            )
+        for name in sorted((MISSING | {"#N/A"}).intersection(choices.stimuli)):
+            notes.append(f"'{name}' is taken for a stimulus. If it marks a missing answer, delete those rows.")
+    if "calibration" in table and (uncalibrated := int((table["calibration"] == "uncalibrated").sum())):
+        notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
+    for column in () if "participant" in table else table.columns:
+        if "".join(filter(str.isalpha, column)) in PARTICIPANT_LIKE and column not in named_columns:
+            notes.append(f"If '{column}' names the participants, --column participant=\"{column}\" allows for them.")
+    return notes

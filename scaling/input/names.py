@@ -1,0 +1,35 @@
+"""Names that were typed twice, or that a program has written in two ways."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+
+def finder(names: Iterable[Any]) -> Callable[[Any], int | None]:
+    """From a name to its place among these. Other letter case will do, and so will 1.0 for 1."""
+    exact = {name: place for place, name in enumerate(names)}
+    folded: dict[str, int] = {}
+
+    def find(name: Any) -> int | None:
+        if name in exact:
+            return exact[name]
+        if not folded:
+            folded.update((_whole(str(known).casefold()), place) for known, place in exact.items())
+        return folded.get(_whole(str(name).casefold()))
+
+    return find
+
+
+def twins(names: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+    """Each name with an earlier one that differs only in case, spacing, wide letters, a closing stop or a .0."""
+    first: dict[str, Any] = {}
+    for name in names:
+        loosely = "".join(unicodedata.normalize("NFKC", str(name)).casefold().split()).rstrip(".,;")
+        if (other := first.setdefault(_whole(loosely), name)) is not name and other != name:
+            yield name, other
+
+
+def _whole(text: str) -> str:
+    """pandas writes all whole numbers of a column like this once one of its cells is missing."""
+    return text[:-2] if text.endswith(".0") and re.fullmatch(r"-?\d+\.0", text) else text
