@@ -6,6 +6,7 @@ from ..protocol.events import Opened, Started
 from ..study.model import Model
 
 LAST_CALL_S = 5.0  # after the last screen, for clients that are still fetching events
+CONTROLLER = "the controller"  # the author of its own notes
 
 
 class Job(Model):

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from itertools import groupby
 
 from ..protocol.clock import now, utc_now
-from ..protocol.events import Event, Opened
+from ..protocol.events import Event, Noted, Opened
 from ..protocol.journal import Journal
 from ..protocol.keys import Invitation
 from ..protocol.messages import Command, Exited, Failed, Follow, Hello, Online, Outcome, Ping, Pong
 from ..protocol.wire import Message, WireError, encode
 from .followers import Followers
 from .gate import REVOKED, Arrival, Gate
-from .job import LAST_CALL_S
+from .job import CONTROLLER, LAST_CALL_S
 from .links import Link, Links
 from .session import Session
 
@@ -21,6 +21,7 @@ TICK_S = 0.25
 QUIET_S = 0.005  # clients are served in a lull, so that they never compete with the drivers for a core
 LONGEST_LAG_S = 0.05  # or after this long, if no lull comes
 COMMANDS_PER_TICK = 25
+RESTORED = "The journal was deleted or moved to another disk, so it is written anew. Any copy of it is incomplete."
 
 
 class Shell:
@@ -142,6 +143,8 @@ class Shell:
         utc = utc_now()
         for event in events:
             event.utc = utc
+        if self.journal.restore():
+            self.session.remark(Noted(by=CONTROLLER, text=RESTORED), now())
         self.journal.append(events)
 
     def _broadcast(self, data: bytes) -> None:

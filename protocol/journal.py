@@ -1,6 +1,7 @@
 """One SQLite file for each session. `append` returns when the events are on the disk."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -38,6 +39,10 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = _lock(path)
+        self._open()
+
+    def _open(self) -> None:
+        path = self.path
         try:
             self._lock.acquire(timeout=2)  # a controller whose launcher was killed needs a moment to end
         except Timeout:
@@ -52,6 +57,21 @@ class Journal:
                 schema = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
                 stamp = f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={VERSION}"
                 self._database.executescript(f"BEGIN; {schema}; {stamp}; COMMIT")
+        self._file = path.open("rb")  # closed after the database, since closing it drops SQLite's locks
+
+    def restore(self) -> bool:
+        """Write the file anew if it was deleted, as by a move to another disk. SQLite would write on into nothing."""
+        if os.fstat(self._file.fileno()).st_nlink or self.path.exists():
+            return False
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._writing(), closing(sqlite3.connect(copy := self.path.with_name(f".{self.path.name}"))) as database:
+            self._database.backup(database)
+        self.close()
+        for suffix in ("-wal", "-shm"):  # those of the deleted file
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        copy.replace(self.path)
+        self._open()
+        return True
 
     def append(self, events: Iterable[Event]) -> None:
         with self._writing(), self._database:
@@ -90,6 +110,7 @@ class Journal:
         with suppress(sqlite3.OperationalError):  # someone is reading; the log then stays, which does no harm
             self._database.executescript("PRAGMA busy_timeout=100; PRAGMA journal_mode=DELETE")
         self._database.close()
+        self._file.close()
         self._lock.release()
 
     @contextmanager

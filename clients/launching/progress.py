@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from ...controller.job import CONTROLLER
 from ...protocol import events
 
 if TYPE_CHECKING:
@@ -68,6 +69,8 @@ class Progress:
             case events.Paused():
                 reason = f": {event.reason.rstrip('.')}" if event.reason else ""
                 self.say(f"Paused by {event.by}{reason}. To go on: psyrig control resume")
+            case events.Noted() if event.by == CONTROLLER:
+                self.say(event.text)
             case events.Resumed():
                 self.say(f"Resumed by {event.by}.")
             case events.Ignored() if "test" in event.reason:

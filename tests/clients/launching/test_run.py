@@ -1,11 +1,14 @@
 """`psyrig run` on the virtual rig, with all its processes."""
 
 import random
+import shutil
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+import pytest
 from PIL import Image
 
 from psyrig.clients.checking.plan import Plan
@@ -183,3 +186,16 @@ def test_a_screen_or_a_speaker_that_is_in_use_is_not_drawn_or_played_over(tmp_pa
         assert "is in use" in psyrig("run", write_study(tmp_path), "--rig", rig, "--participant", "P2", status=1)
         assert "Output 2 of 'UFX' is in use" in psyrig("calibrate", "speakers", "--rig", rig, status=1)
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("remove", [Path.unlink, lambda journal: shutil.rmtree(journal.parent)], ids=["file", "folder"])
+def test_a_journal_that_is_deleted_under_its_session_loses_no_response(tmp_path, remove):
+    with Run(write_study(tmp_path, "repetitions = 100\n"), "virtual", *SLOWLY) as run:
+        run.next("answered", question=2)
+        remove(run.journal)
+        wait_until(lambda: "written anew" in run.output)
+        run.next("noted")
+        last = run.next("answered")["question"]
+        psyrig("control", "stop")
+        assert run.end() == 0
+    assert [int(row["question"]) for row in exported(run.journal)][:last] == list(range(1, last + 1))
