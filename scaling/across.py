@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from .choices import participant_codes, totals
 from .inference import Bias, Test, effective_number
 from .likelihood.fit import Fit
 
@@ -45,11 +45,9 @@ def mean_bias(fits: Sequence[Fit], name: str) -> Bias:
     wald_se = float(np.linalg.norm(weights * [bias.wald_se / bias.value for bias in biases]))
     if not all(fit.choices.participants for fit in fits):
         return Bias.of(mean, wald_se, None, 1)
-    pulls, judgments = [], []
-    for fit, bias, weight, log_value in zip(fits, biases, weights, logs, strict=True):
-        # Where a fit is one participant's own, their pull is how far it lies from the mean.
-        alone = pd.Series((log_value - mean) / np.sqrt(1 - weight), fit.choices.participants[:1])
-        pulls.append(weight * (alone if bias.influence is None else bias.influence))
-        judgments.append(pd.Series(fit.judgments_each, fit.choices.participants))
-    pull, each = (pd.Series(pd.concat(series).groupby(level=0).sum()) for series in (pulls, judgments))
-    return Bias.of(mean, wald_se, pull if len(pull) > 1 else None, float(effective_number(each.to_numpy())))
+    # Where a fit is one participant's own, their pull is how far it lies from the mean.
+    alone = (logs - mean) / np.sqrt(1 - weights)
+    pulls = [weights[i] * (alone[[i]] if b.influence is None else b.influence) for i, b in enumerate(biases)]
+    _, who = participant_codes([fit.choices for fit in fits])
+    pull, each = (totals(who, np.concatenate(parts)) for parts in (pulls, [fit.judgments_each for fit in fits]))
+    return Bias.of(mean, wald_se, pull if len(pull) > 1 else None, float(effective_number(each)))

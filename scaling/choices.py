@@ -1,5 +1,6 @@
 """The one input of all models: which stimuli were shown, and which of them was chosen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -74,6 +75,13 @@ class Choices:
 def totals(index: Ints, amounts: NDArray[Any], length: int = 0) -> Floats:
     """The sum of the amounts at each index."""
     return np.bincount(index, amounts, length).astype(float, copy=False)
+
+
+def participant_codes(blocks: Sequence[Choices]) -> tuple[list[Any], Ints]:
+    """Everyone who took part, and the place in that list of each block's participants, one block after another."""
+    places: dict[Any, int] = {}
+    codes = [places.setdefault(name, len(places)) for choices in blocks for name in choices.participants]
+    return list(places), np.array(codes, np.intp)
 
 
 def _occurring(labels: list[Any], codes: Ints) -> tuple[list[Any], Ints]:

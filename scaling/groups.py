@@ -108,25 +108,21 @@ class Fits:
     @property
     def warnings(self) -> list[str]:
         """About the participants."""
-        return flagged(self.screening)
+        return list(flagged(self.screening).values())
 
     def to_dict(self) -> dict[str, Any]:
         people, overall = self.screening.astype(object).where(self.screening.notna(), None), {}
         for name, bias in self.overall.items():
             overall |= summary.bias_fields(name, bias)
+        flags = flagged(self.screening)
         return {
-            "fits": [self._fields(scale) for scale in self],
+            "fits": [_fields(scale, flags) for scale in self],
             "refused": [{"group": group, "reason": reason} for group, reason in self.refused],
             "group_tests": [asdict(test) for test in self.group_tests],
             "overall": overall,
             "participants": people.reset_index().to_dict("records"),
             "warnings": self.warnings,
         }
-
-    def _fields(self, scale: Scale) -> dict[str, Any]:
-        fields = scale.to_dict()
-        fields["warnings"] += flagged(self.screening.loc[self.screening.index.isin(scale.choices.participants)])
-        return fields
 
     def table_notes(self) -> list[str]:
         """What holds for all the fits: the rows that were left out or pooled, and the flags."""
@@ -181,3 +177,9 @@ def fit_each(
         return scale
 
     return Fits(parts, fit_one, column_names(by)).require_any()
+
+
+def _fields(scale: Scale, flags: Mapping[Any, str]) -> dict[str, Any]:
+    fields = scale.to_dict()
+    fields["warnings"] += [flags[name] for name in scale.choices.participants if name in flags]
+    return fields

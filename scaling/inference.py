@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from .choices import Bools, Floats
@@ -76,11 +75,11 @@ class Bias:
     log_se: float  # likewise
     p: float  # likewise, against 1
     wald_se: float
-    influence: pd.Series | None = None
+    influence: Floats | None = None  # of each participant, on its logarithm
 
     @classmethod
-    def of(cls, log_value: float, wald_log_se: float, influence: pd.Series | None, participants: float) -> "Bias":
-        column = None if influence is None else influence.to_numpy(float)[:, None]
+    def of(cls, log_value: float, wald_log_se: float, influence: Floats | None, participants: float) -> "Bias":
+        column = None if influence is None else influence[:, None]
         spread, value = Spread(np.array([wald_log_se]), column, participants), float(np.exp(log_value))
         low, high = np.exp(np.minimum(log_value + spread.half_width * [-1, 1], 700)).tolist()
         return cls(value, (low, high), spread.se.item(), spread.p(log_value).item(), value * wald_log_se, influence)

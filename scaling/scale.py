@@ -62,8 +62,7 @@ class Scale:
     @property
     def table(self) -> pd.DataFrame:
         """One row for each stimulus."""
-        table = self.scale.to_frame()
-        return table if self.bounds is None else table.assign(low=self.bounds[0], high=self.bounds[1])
+        return pd.DataFrame(self._columns(), self.scale.index)
 
     @cached_property
     def screening(self) -> pd.DataFrame:
@@ -104,12 +103,13 @@ class Scale:
 
     def grid(self) -> Grid:
         """The table as text, from the highest value down."""
-        table = self.table.sort_values("scale", ascending=False, kind="stable")
+        columns, order = self._columns(), np.argsort(-self.values, kind="stable")
         headings = {"scale": "Scale", "low": "2.5%", "high": "97.5%", "wald_se": "Wald SE"}
         decimals = 4 if self.is_ratio else 3
         form = ".3e" if self.is_ratio and self.values.min() < 0.0005 else f"z.{decimals}f"
-        rows = [[str(name), *(format(value, form) for value in row)] for name, *row in table.itertuples()]
-        return ["Stimulus", *(headings[column] for column in table.columns)], rows
+        numbers = np.transpose([*columns.values()]).tolist()
+        rows = [[str(self.stimuli[row]), *(format(value, form) for value in numbers[row])] for row in order]
+        return ["Stimulus", *(headings[column] for column in columns)], rows
 
     def caption(self) -> str:
         return f"The values {self.unit}." + f" The 95% intervals {self.interval_method}." * (self.bounds is not None)
@@ -133,6 +133,9 @@ class Scale:
 
     def __repr__(self) -> str:
         return paragraphs([self.describe(MOST_PRINTED)], notes(self.choices.notes))
+
+    def _columns(self) -> dict[str, Floats]:
+        return {"scale": self.values} | ({} if self.bounds is None else {"low": self.bounds[0], "high": self.bounds[1]})
 
     def _fields(self) -> dict[str, Any]:
         """What a model adds to `to_dict`."""

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from . import btl
-from .choices import NOT_SHOWN, Choices, Floats, totals
+from .choices import NOT_SHOWN, Choices, Floats, participant_codes, totals
 from .connectivity import win_graph
 from .consistency import circular_triads
 
@@ -28,13 +28,14 @@ def screen(blocks: Sequence[Choices]) -> pd.DataFrame:
     tallies = [_tally(choices) for choices in blocks if choices.participant is not None]
     if not tallies:
         return pd.DataFrame(columns=["judgments", "second", "right", "agreement", "circular", "flag"])
-    sums: Any = pd.concat(tallies).groupby(level=0, sort=False).sum()
-    table = pd.DataFrame({"judgments": sums["judgments"].astype(int)}).rename_axis("participant")
+    people, who = participant_codes(blocks)
+    sums = {key: totals(who, np.concatenate([tally[key] for tally in tallies])) for key in tallies[0]}
+    table = pd.DataFrame({"judgments": sums["judgments"].astype(int)}, pd.Index(people, name="participant"))
     for share in ("second", "right", "agreement", "circular"):
-        table[share] = sums[share] / sums[f"{share} of"]
+        table[share] = sums[share] / np.where(sums[f"{share} of"], sums[f"{share} of"], np.nan)
     flags = np.full(len(table), "", object)
     for share, names in (("second", ("first interval", "second interval")), ("right", ("left side", "right side"))):
-        some, n = sums[share].to_numpy(), sums[f"{share} of"].to_numpy()
+        some, n = sums[share], sums[f"{share} of"]
         most = np.maximum(some, n - some)
         by_chance = 2 * betainc(np.maximum(most, 1), n - most + 1, 0.5)
         for row in np.flatnonzero((most >= ONE_SIDED_SHARE * n) & (by_chance < FALSE_ALARMS)):
@@ -53,13 +54,12 @@ def screen(blocks: Sequence[Choices]) -> pd.DataFrame:
     return table.assign(flag=flags)
 
 
-def flagged(screening: pd.DataFrame) -> list[str]:
-    return [
-        f"Participant {name} {flag}." for name, flag in zip(screening.index, screening["flag"], strict=True) if flag
-    ]
+def flagged(screening: pd.DataFrame) -> dict[Any, str]:
+    """A sentence for each participant who stands out."""
+    return {name: f"Participant {name} {flag}." for name, flag in screening["flag"].items() if flag}
 
 
-def _tally(choices: Choices) -> pd.DataFrame:
+def _tally(choices: Choices) -> dict[str, Floats]:
     assert choices.participant is not None
     who, people = choices.participant, len(choices.participants)
 
@@ -69,7 +69,7 @@ def _tally(choices: Choices) -> pd.DataFrame:
     pair = (choices.shown != NOT_SHOWN).sum(axis=1) == 2
     second, sides = choices.chosen == choices.shown[:, 1], choices.first_on_right
     triads = circular_triads(choices)
-    columns = {
+    return {
         "judgments": each(True),
         "second": each(pair & second & choices.ordered),
         "second of": each(pair & choices.ordered),
@@ -80,7 +80,6 @@ def _tally(choices: Choices) -> pd.DataFrame:
         "circular": each(False) if triads is None else triads[:, 0],
         "circular of": each(False) if triads is None else triads[:, 1],
     }
-    return pd.DataFrame(columns, pd.Index(choices.participants))
 
 
 def _agreement(choices: Choices) -> Floats:

@@ -12,14 +12,12 @@ Grid = tuple[list[str], list[list[str]]]  # the headings, and the rows
 
 def aligned(grid: Grid, text_columns: int = 1) -> list[str]:
     """The first columns flush left and the others flush right, also with characters that are twice as wide."""
-    rows = [grid[0], *grid[1]]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(column: int, cell: str) -> str:
-        space = " " * (widths[column] - cell_len(cell))
-        return cell + space if column < text_columns else space + cell
-
-    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows]
+    columns = []
+    for index, cells in enumerate(zip(grid[0], *grid[1], strict=True)):
+        sizes = [*map(len if "".join(cells).isascii() else cell_len, cells)]
+        width, pad = max(sizes), str.ljust if index < text_columns else str.rjust
+        columns.append([pad(cell, width - size + len(cell)) for cell, size in zip(cells, sizes, strict=True)])
+    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
 
 
 def paragraphs(*parts: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ class Extras:
     resamples: int | None
     residuals: bool
 
-    def of(self, scale: Scale) -> tuple[dict[str, Any], list[str]]:
+    def of(self, scale: Scale, as_json: bool) -> tuple[dict[str, Any], list[str]]:
         """As plain values, and as paragraphs."""
         fields, texts = {}, []
         if not (self.hypotheses or self.resamples is not None or self.residuals):
@@ -38,15 +38,18 @@ class Extras:
             texts.append(repr(resampled))
         if self.residuals:
             table = scale.residuals
-            fields["residuals"] = table.to_dict("records")
-            rows = [[f"{cell:z.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in table.values]
-            texts.append("\n".join(aligned(([name.capitalize() for name in table.columns], rows), 2)))
+            names, rows = table.columns.tolist(), table.to_numpy().tolist()
+            if as_json:
+                fields["residuals"] = [dict(zip(names, row, strict=True)) for row in rows]
+            else:
+                rows = [[f"{cell:z.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+                texts.append("\n".join(aligned(([name.capitalize() for name in names], rows), 2)))
         return fields, texts
 
 
 def show(fits: Fits, extras: Extras, as_json: bool, overview_only: bool) -> None:
     """Print the fits that exist. If some groups have none, say why and fail."""
-    added = [extras.of(scale) for scale in fits]
+    added = [extras.of(scale, as_json) for scale in fits]
     if as_json:
         whole = fits.to_dict()
         for fields, (more, _) in zip(whole["fits"], added, strict=True):

@@ -3,13 +3,10 @@
 The parameters are the logarithms of the aspect values, then those of the biases. Arrays have one row for each fit.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from ..choices import Bools, Floats
-from .linear import luce
 from .outcomes import Outcomes
 
 MOST_STEPS = 300
@@ -27,11 +24,15 @@ class Likelihood:
         left, right = aspects[:, np.repeat(np.arange(n), n)], aspects[:, np.tile(np.arange(n), n)].tocsr()
         self.products = sparse.vstack([left * right, left * right[other]], format="csr")
 
-    def log_p(self, parameters: Floats) -> tuple[Floats, Any]:
-        """Each outcome's log probability and its derivatives, for one fit."""
-        parts = self.deciding * np.exp(parameters[: self.n_aspects])
-        strength = np.log(parts.sum(axis=1)) + self.biases @ parameters[self.n_aspects :]
-        return luce(self.outcomes, strength, np.hstack([parts / parts.sum(axis=1, keepdims=True), self.biases]))
+    def log_p(self, parameters: Floats) -> Floats:
+        """Of each outcome, for one fit."""
+        return np.log(self._chances(parameters[None])[2][0])
+
+    def scores(self, parameters: Floats) -> Floats:
+        """Its derivatives."""
+        (u,), (sums,), (p,) = self._chances(parameters[None])
+        slopes, other = np.hstack([self.deciding * u / sums[:, None], self.biases]), self.outcomes.other
+        return (slopes - slopes[other]) * p[other, None]
 
     def height(self, parameters: Floats, counts: Floats) -> Floats:
         penalty = np.einsum("fp,fp->f", parameters @ self.prior, parameters) / 2

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.special import expit, gammaln, logsumexp, xlogy
+from scipy.sparse import csr_array, issparse
+from scipy.special import expit, gammaln, xlogy
 
 from ..choices import NOT_SHOWN, Choices, Floats, totals
 from ..errors import Refusal, named
@@ -16,7 +17,6 @@ from ..scale import Scale
 from ..text import listed
 from . import summary
 from .hypotheses import Hypothesis, WaldTest, wald_test
-from .linear import dense
 from .models import SIDE_BIAS, THETA, TITLES, Model
 from .solving import Problem
 
@@ -68,34 +68,44 @@ class Fit(Scale):
     def table_caption(self) -> str:
         return self.caption() + " Wald's standard errors do not." * (self.influence is not None)
 
-    @property
-    def table(self) -> pd.DataFrame:
-        return super().table.assign(wald_se=self.scale_se)
-
     @cached_property
     def spread(self) -> Spread:
         """Of the scale, or of the logarithm of a ratio scale."""
-        slopes, choices = self.slopes(self.problem.has), self.choices
-        wald_se = np.sqrt(np.maximum(((slopes @ self.covariance) * slopes).sum(axis=1), 0))
+        choices = self.choices
+        wald_se = np.sqrt(np.maximum(self._moves(self._moves(self.covariance).T).diagonal(), 0))
         if self.influence is None or choices.participant is None:
             return Spread(wald_se)
         response, place = np.nonzero(choices.shown != NOT_SHOWN)
         shape = len(choices.participants), len(self.stimuli)
         met = choices.participant[response] * shape[1] + choices.shown[response, place]
         exposure = totals(met, choices.count[response], shape[0] * shape[1]).reshape(shape)
-        return Spread(wald_se, self.influence @ slopes.T, effective_number(exposure))
+        return Spread(wald_se, self._moves(self.influence), effective_number(exposure))
 
     def slopes(self, has: np.ndarray) -> Floats:
         """For sums of values, one in each row of `has`: their derivatives on the scale that `spread` uses."""
-        n = self.problem.n_values
-        values, slopes = self.solution.parameters[:n], np.zeros((len(has), len(self.solution.parameters)))
-        if self.is_ratio:
-            own = np.where(has, values, -np.inf)
-            everyone = values + np.log(self.problem.has.sum(axis=0))
-            slopes[:, :n] = np.exp(own - logsumexp(own, axis=1, keepdims=True)) - np.exp(everyone - logsumexp(everyone))
-        else:
-            slopes[:, :n] = has * 1.0 - (np.arange(n) == self._zero)
-        return slopes
+        own = has * self._sizes
+        own = own / own.sum(axis=1, keepdims=True) - self._unit_slopes
+        return np.pad(own, [(0, 0), (0, len(self.problem.bias_names))])
+
+    def _moves(self, changes: Floats) -> Floats:
+        """How far each row of changes in the parameters moves each stimulus on that scale."""
+        if self.model.aspects is not None:
+            return changes @ self.slopes(self.problem.has).T
+        own = changes[:, : self.problem.n_values]  # the same, without a product of two large matrices
+        return own - (own @ self._unit_slopes)[:, None]
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        values = self.solution.parameters[: self.problem.n_values]
+        return np.exp(np.maximum(values - values.max(), -700)) if self.is_ratio else np.ones(len(values))
+
+    @cached_property
+    def _unit_slopes(self) -> Floats:
+        """The derivatives of what each value is measured against: the sum of them all, or the reference."""
+        if not self.is_ratio:
+            return (np.arange(self.problem.n_values) == self._zero) * 1.0
+        everyone = self._sizes * self.problem.has.sum(axis=0)
+        return everyone / everyone.sum()
 
     @cached_property
     def covariance(self) -> Floats:
@@ -110,7 +120,8 @@ class Fit(Scale):
         """Participants by parameters; see `Spread`. The divisor makes up for each one's own pull on the fit."""
         if len(self.choices.participants) < 2:
             return None
-        scores = dense(self.counts_each @ self.solution.scores)
+        scores = self.counts_each @ self.solution.scores(self.solution.parameters)
+        scores = scores.toarray() if issparse(scores) else scores
         share = (self.judgments_each / self.choices.count.sum())[:, None]
         return (scores - share * scores.sum(axis=0)) @ self.covariance / np.sqrt(1 - share)
 
@@ -131,7 +142,7 @@ class Fit(Scale):
         """By name; the order effects of single pairs by their two stimuli."""
         biases, participants = {}, float(effective_number(self.judgments_each))
         for index, name in enumerate(self.problem.bias_names, start=self.problem.n_values):
-            pull = None if self.influence is None else pd.Series(self.influence[:, index], self.choices.participants)
+            pull = None if self.influence is None else self.influence[:, index]
             wald_se = float(np.sqrt(self.covariance[index, index]))
             biases[name] = Bias.of(self.solution.parameters[index], wald_se, pull, participants)
         return biases
@@ -193,8 +204,8 @@ class Fit(Scale):
     def residuals(self) -> pd.DataFrame:
         """For each stimulus of each cell: how often it was chosen, how often it should be, and Pearson's residual."""
         outcomes, names = self.problem.outcomes, np.fromiter(self.stimuli, object)[self.problem.outcomes.stimulus]
-        in_turn = names[np.lexsort((outcomes.lateness, outcomes.cell))]
-        shown = np.array(["|".join(map(str, cell)) for cell in np.split(in_turn, outcomes.starts[1:])], object)
+        in_turn = [*map(str, names[np.lexsort((outcomes.lateness, outcomes.cell))])]
+        shown = np.array(["|".join(in_turn[a:b]) for a, b in pairwise([*outcomes.starts.tolist(), None])], object)
         variance = np.maximum(self.expected * -np.expm1(self.solution.log_p), 1e-300)
         table = pd.DataFrame({"shown": shown[outcomes.cell], "chosen": names})
         if self.model.side_bias:
@@ -241,6 +252,9 @@ class Fit(Scale):
     @property
     def remarks(self) -> list[str]:
         return self.notes + summary.cautions(self)
+
+    def _columns(self) -> dict[str, Floats]:
+        return super()._columns() | {"wald_se": self.scale_se}
 
     def _fields(self) -> dict[str, Any]:
         return summary.fields(self)

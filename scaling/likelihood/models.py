@@ -21,6 +21,7 @@ MOST_ASPECTS = 150
 MOST_PAIR_EFFECTS = 500
 ORDER_EFFECTS = [False, True, "per-pair"]  # each includes those before it
 THETA, SIDE_BIAS = "theta", "side_bias"
+OTHER_PAIRS = ("other pairs", "")
 
 Aspects = Mapping[Any, Collection[Any]]
 OrderEffect = bool | Literal["per-pair"]
@@ -138,5 +139,5 @@ def _per_pair(outcomes: Outcomes, stimuli: list[Any]) -> dict[Any, Floats]:
         )
     masks: dict[Any, Bools] = {(stimuli[key // n], stimuli[key % n]): pair == key for key in both}
     if (rest := ~np.isin(pair, both)).any():
-        masks["other pairs", ""] = rest
+        masks[OTHER_PAIRS] = rest
     return {name: outcomes.lateness * mask[outcomes.cell] for name, mask in masks.items()}

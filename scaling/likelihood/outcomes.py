@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from ..choices import NOT_SHOWN, Choices, Floats, Ints, totals
 
@@ -36,10 +34,12 @@ class Outcomes:
         return totals(self.cell, self.count)[self.cell]
 
     @cached_property
-    def members(self) -> Any:
-        """Cells by outcomes: sums over each cell."""
-        n = len(self.cell)
-        return csr_array((np.ones(n), np.arange(n), np.append(self.starts, n)))
+    def rivals(self) -> tuple[Ints, Ints]:
+        """Each two outcomes of one cell."""
+        outcome = np.arange(len(self.cell))
+        later = np.append(self.starts[1:], len(outcome))[self.cell] - outcome - 1
+        one = np.repeat(outcome, later)
+        return one, np.arange(len(one)) + (outcome + 1 - np.cumsum(later) + later)[one]
 
     @cached_property
     def other(self) -> Ints:

@@ -1,7 +1,6 @@
 """The bootstrap: over participants where there are several, and otherwise over the judgments in each cell."""
 
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,26 +42,24 @@ class Bootstrap:
 
 
 def bootstrap(fit: Fit, resamples: int = 1000, seed: int = 0) -> Bootstrap:
-    """Refit the model to resampled responses, each time from the fit's own maximum."""
+    """Refit the model to resampled responses."""
     fit = require_full(fit, "A bootstrap")
     if not 2 <= resamples <= MOST_RESAMPLES:
         raise Refusal(f"A bootstrap takes 2 to {MOST_RESAMPLES:,} resamples.")
     problem, random = fit.problem, np.random.default_rng(seed)
     batch = max(NUMBERS_PER_BATCH // (len(problem.outcomes.cell) + len(fit.solution.parameters) ** 2), 1)
     small_btl = fit.is_ratio and fit.choices.are_pairs and problem.rank < MOST_BATCHED_VALUES
-    likelihood = problem.likelihood() if small_btl or fit.model.aspects is not None else None
+    likelihood = problem.by_aspects() if small_btl or fit.model.aspects is not None else problem.by_stimuli()
     start = np.where(fit.solution.at_zero, np.maximum(fit.solution.parameters, -8), fit.solution.parameters)
     ends = []
     for done in range(0, resamples, batch):
         counts = _resample(fit, min(batch, resamples - done), random)
-        if likelihood:
+        if isinstance(likelihood, eba.Likelihood):
             parameters, _, converged = eba.maximise(likelihood, np.tile(start, (len(counts), 1)), counts)
             finite = np.abs(parameters[:, problem.n_values :]).max(axis=1, initial=0) < LARGEST_LOG_BIAS
             ends += list(parameters[converged & finite])
-            continue
-        for count in counts:
-            with suppress(Refusal):
-                ends.append(problem.solve_linear(replace(problem.outcomes, count=count)).parameters)
+        else:
+            ends += [parameters for parameters, converged in map(likelihood.maximise, counts) if converged]
     if len(ends) < 2:
         raise Refusal("Hardly any resample has a finite estimate. Bootstrap a penalised fit (--penalised).")
     parameters = np.array(ends)

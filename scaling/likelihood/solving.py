@@ -1,6 +1,8 @@
 """From a model and responses to the maximum of the likelihood, or to the reason why there is none."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from ..btl import PRIOR_SD
 from ..choices import Bools, Choices, Floats
 from ..errors import Confounded, NoFiniteEstimate, Refusal, named
 from . import eba, linear
-from .models import SIDE_BIAS, THETA, Model, aspect_matrix
+from .models import OTHER_PAIRS, SIDE_BIAS, THETA, Model, aspect_matrix
 from .outcomes import Outcomes, tabulate
 
 RANDOM_STARTS = 30
@@ -20,7 +22,7 @@ LARGEST_LOG_BIAS = 15
 class Solution:
     parameters: Floats  # the values (logarithms, except in Thurstone's model), then the logarithms of the biases
     log_p: Floats  # of each outcome
-    scores: Any  # its derivatives
+    scores: Callable[[Floats], Any]  # from the parameters to its derivatives
     information: Floats
     free: Bools  # one value is held as the unit, and so is any aspect at zero
     at_zero: Bools
@@ -42,39 +44,43 @@ class Problem:
         self.n_values = n = len(self.value_names)
         self.rank = n - 1 + len(powers)
         # The penalty draws the values to their mean, so that it does not depend on which of them is the unit.
-        is_value = np.arange(self.rank + 1) < n
-        self.prior = (np.eye(self.rank + 1) - np.outer(is_value, is_value) / n) * (model.penalised / PRIOR_SD**2)
+        self.prior = np.zeros((self.rank + 1, self.rank + 1))
+        if model.penalised:
+            np.fill_diagonal(self.prior, 1 / PRIOR_SD**2)
+            self.prior[:n, :n] -= 1 / PRIOR_SD**2 / n
 
     def solve(self) -> Solution:
-        return self.solve_linear(self.outcomes) if self.model.aspects is None else self._solve_eba()
+        return self._solve_linear() if self.model.aspects is None else self._solve_eba()
 
-    def likelihood(self) -> eba.Likelihood:
+    def by_aspects(self) -> eba.Likelihood:
         return eba.Likelihood(self.outcomes, self.has, self.biases, self.prior)
 
-    def solve_linear(self, outcomes: Outcomes) -> Solution:
+    def by_stimuli(self) -> linear.Likelihood:
         rule = linear.thurstone if self.model.name == "thurstone" else linear.luce
-        design, free = linear.design_matrix(outcomes, self.n_values, self.biases), np.arange(self.rank + 1) > 0
-        if self.bias_names:
-            self._require_identified(*rule(outcomes, np.zeros(len(outcomes.cell)), design))
-        parameters, converged = linear.maximise(rule, outcomes, design, self.prior, free)
-        if not converged:
-            raise self._infinite(parameters)
-        log_p, scores = rule(outcomes, design @ parameters, design)
-        information = linear.information(outcomes, log_p, scores) + self.prior
-        return Solution(parameters, log_p, scores, information, free, np.zeros_like(free))
+        return linear.Likelihood(rule, self.outcomes, self.outcomes.stimulus, self.biases, self.prior)
 
     def without_stimuli(self) -> Floats:
         """Each outcome's log probability if only the biases mattered."""
-        n, outcomes = self.n_values, self.outcomes
-        free = np.ones(len(self.bias_names), bool)
-        parameters, _ = linear.maximise(linear.luce, outcomes, self.biases, self.prior[n:, n:], free)
-        return linear.luce(outcomes, self.biases @ parameters, self.biases)[0]
+        last, one_value = self.n_values - 1, np.zeros_like(self.outcomes.stimulus)
+        likelihood = replace(self.by_stimuli(), value=one_value, prior=self.prior[last:, last:])
+        return likelihood.at(likelihood.maximise(self.outcomes.count)[0] if self.bias_names else np.zeros(1))[0]
+
+    def _solve_linear(self) -> Solution:
+        likelihood, free = self.by_stimuli(), np.arange(self.rank + 1) > 0
+        if self.bias_names:
+            self._require_identified(likelihood.squares(np.ones(len(self.outcomes.rivals[0]))))
+        parameters, converged = likelihood.maximise(self.outcomes.count)
+        if not converged:
+            raise self._infinite(parameters)
+        log_p, information = likelihood.at(parameters)[0], likelihood.information(parameters)
+        return Solution(parameters, log_p, likelihood.scores, information, free, np.zeros_like(free))
 
     def _solve_eba(self) -> Solution:
         """The likelihood can have several maxima, so climb from many starts and keep the highest."""
-        likelihood, n, random = self.likelihood(), self.n_values, np.random.default_rng(0)
+        likelihood, n, random = self.by_aspects(), self.n_values, np.random.default_rng(0)
         anywhere = np.append(random.normal(0, 0.5, n), np.zeros(len(self.bias_names)))
-        self._require_identified(*likelihood.log_p(anywhere))
+        scores = likelihood.scores(anywhere)
+        self._require_identified(scores.T @ scores)
         starts = self._starts(random)
         counts = np.broadcast_to(self.outcomes.count, (len(starts), len(self.outcomes.count)))
         ends, heights, converged = eba.maximise(likelihood, starts, counts)
@@ -91,7 +97,9 @@ class Problem:
         free = ~at_zero & (np.arange(len(parameters)) != parameters[:n].argmax())
         rivals = behind[converged & (behind > 1e-3)]
         rival_g2 = float(rivals.min()) if len(rivals) else None
-        return Solution(parameters, *likelihood.log_p(parameters), information, free, at_zero, rival_g2)
+        return Solution(
+            parameters, likelihood.log_p(parameters), likelihood.scores, information, free, at_zero, rival_g2
+        )
 
     def _starts(self, random: np.random.Generator) -> Floats:
         """Around each stimulus's odds of winning, with the shared aspects small, middling and large."""
@@ -103,13 +111,17 @@ class Problem:
         values += list(centre + random.normal(0, 2, (RANDOM_STARTS, n)))
         return np.hstack([values, np.zeros((len(values), len(self.bias_names)))])
 
-    def _require_identified(self, log_p: Floats, scores: Any) -> None:
+    def _require_identified(self, scores_squared: Floats) -> None:
         """No change of the parameters, other than of the unit, may leave all probabilities as they are."""
-        n, scores_squared = self.n_values, linear.dense(scores.T @ scores)
+        n = self.n_values
         unit = int(scores_squared.diagonal()[:n].argmax())
         names = np.fromiter([*self.value_names, *self.bias_names], object)
         kept = np.arange(len(names)) != unit
-        sizes, directions = np.linalg.eigh(scores_squared[np.ix_(kept, kept)])
+        squares = scores_squared[np.ix_(kept, kept)]
+        with suppress(np.linalg.LinAlgError):  # a tenth of the work of the eigenvalues shows that none is near 0
+            np.linalg.cholesky(squares - np.diag(np.full(len(squares), 1e-12 * max(squares.trace(), 1))))
+            return
+        sizes, directions = np.linalg.eigh(squares)
         idle = directions[:, sizes < 1e-12 * max(sizes[-1], 1)]
         involved = np.flatnonzero(kept)[np.abs(idle).max(axis=1, initial=0) > 1e-6]
         biases = list(names[involved[involved >= n]])
@@ -133,4 +145,5 @@ class Problem:
 
 
 def _in_words(bias: Any) -> str:
-    return {THETA: "The order effect", SIDE_BIAS: "The side bias"}.get(bias) or f"The order effect of {named(bias)}"
+    words = {THETA: "The order effect", SIDE_BIAS: "The side bias", OTHER_PAIRS: "The order effect of the other pairs"}
+    return words.get(bias) or f"The order effect of {named(bias)}"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
-from scipy.special import ndtri
+from scipy.special import ndtri, softmax
 
 from psyrig import scaling
 from support.analysis import counts, judged_pairs
@@ -109,6 +109,25 @@ def test_sets_of_mixed_size_maximise_luces_likelihood():
     fit = scaling.fit({"shown": [shown.tolist() for shown in sets], "chosen": chosen})
     assert fit.loglik_kernel == pytest.approx(-best.fun, abs=1e-6)
     assert fit.scale.sort_index().to_numpy() == pytest.approx(np.exp(best.x) / np.exp(best.x).sum(), abs=1e-4)
+
+
+def test_the_errors_of_mixed_sets_follow_the_curvature_and_each_participants_slope():
+    random, sizes = np.random.default_rng(1), [2, 3, 4] * 60
+    sets = [random.permutation(4)[:size] for size in sizes]
+    places, who = [random.integers(size) for size in sizes], np.arange(len(sets)) % 12
+    chosen = [shown[place] for shown, place in zip(sets, places, strict=True)]
+    table = {"shown": sets, "chosen": chosen, "participant": who, "sequential": True}
+    fit = scaling.fit(table, order_effect=True)
+    parameters = np.log([*fit.scale[[0, 1, 2, 3]], fit.theta.value])
+    information, scores = np.zeros((5, 5)), np.zeros((12, 5))
+    for shown, place, person in zip(sets, places, who, strict=True):
+        design = np.c_[np.eye(4)[shown], np.linspace(0, 1, len(shown))]
+        p = softmax(design @ parameters)
+        information += design.T @ (np.diag(p) - np.outer(p, p)) @ design
+        scores[person] += design[place] - p @ design
+    of_theta = np.linalg.inv(information[1:, 1:])[-1]
+    assert fit.theta.wald_se == pytest.approx(fit.theta.value * np.sqrt(of_theta[-1]))
+    assert fit.theta.log_se == pytest.approx(np.linalg.norm(scores[:, 1:] @ of_theta) / np.sqrt(11 / 12))
 
 
 def test_eba_with_an_order_effect_recovers_equation_4():
