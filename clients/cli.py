@@ -1,5 +1,7 @@
 """The `psyrig` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -19,6 +21,8 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and reports make many objects that all stay
+    atexit.register(gc.freeze)  # searching them for cycles at the end takes 50 ms
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take θ or 日本語 otherwise
