@@ -189,7 +189,7 @@ def _sheets(path: Path, wanted: str | None) -> list[Grid]:
                     [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
                 )
                 grids.append(Grid(path, text.getvalue(), ",", name))
-    except (zipfile.BadZipFile, calamine.CalamineError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, calamine.CalamineError) as error:
         raise UserError(
             f"{path} is not a workbook that psyrig can read ({error}). Save the table alone as xlsx or CSV."
         ) from error

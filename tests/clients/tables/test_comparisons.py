@@ -1,5 +1,6 @@
 """`psyrig fit` on tables as people save them."""
 
+import re
 import unicodedata
 
 import openpyxl
@@ -150,6 +151,8 @@ def test_a_workbook_keeps_its_row_numbers_its_whole_numbers_and_its_errors(tmp_p
     book.active["D4"] = "#DIV/0!"
     book.save(path)
     assert "row 4: 'practice' is '#DIV/0!'" in refusal("fit", path)
+    path.write_bytes(re.sub(rb"(PK\x01\x02..).", lambda found: found[1] + b"\xff", path.read_bytes(), flags=re.DOTALL))
+    assert "is not a workbook that psyrig can read" in refusal("fit", path)
     book.active["XFD1048576"] = "stray"
     book.save(path)
     assert "is not a workbook that psyrig can read" in refusal("fit", path)
