@@ -56,7 +56,11 @@ def screen(blocks: Sequence[Choices]) -> pd.DataFrame:
 
 def flagged(screening: pd.DataFrame) -> dict[Any, str]:
     """A sentence for each participant who stands out."""
-    return {name: f"Participant {name} {flag}." for name, flag in screening["flag"].items() if flag}
+    return {
+        name: f"Participant {name} {flag}."
+        for name, flag in zip(screening.index, screening["flag"], strict=True)
+        if flag
+    }
 
 
 def _tally(choices: Choices) -> dict[str, Floats]:

@@ -16,7 +16,7 @@ from ...scaling.jnd_fit import JndFit
 from ...scaling.text import counted, label
 from ..tables.comparisons import is_data, read_comparisons, refusals
 from .page import Flag, Section, save_figures, write_page
-from .quality import quality_section, times_section
+from .quality import quality_section, response_times, times_section
 from .results import details_section, overview_section, scales_section
 
 if TYPE_CHECKING:
@@ -54,13 +54,13 @@ class Analysis:
     def write(self, path: Path, figure_folder: Path | None = None, figure_format: str = "svg") -> None:
         fits = self.fits
         rows = pd.concat([part.rows for part in fits.all_parts]).sort_index()
-        sessions = self._sessions(rows)
+        sessions, seconds = self._sessions(rows), response_times(rows)
         refused = [Flag(f"{label(group) or 'All'}: {reason}", "bad") for group, reason in fits.refused]
         sections = [
             *([Section("No scale", refused)] if refused else []),
             *([scales_section(fits), *overview_section(fits), details_section(fits)] if fits else []),
-            *times_section(rows),
-            quality_section(fits, rows, sessions.cautions() if sessions else []),
+            *times_section(rows, seconds),
+            quality_section(fits, rows, seconds, sessions.cautions() if sessions else []),
             Section("Methods", [" ".join([*self._how_collected(rows, sessions), *self._how_analysed()])]),
         ]
         studies = [str(name) for name in rows["study"].unique() if name] if "study" in rows else []

@@ -26,8 +26,8 @@ def response_times(rows: pd.DataFrame) -> pd.Series:
     return seconds.loc[np.isfinite(seconds)]
 
 
-def times_section(rows: pd.DataFrame) -> list[Section]:
-    if not len(seconds := response_times(rows)):
+def times_section(rows: pd.DataFrame, seconds: pd.Series) -> list[Section]:
+    if not len(seconds):
         return []
     timed = rows.loc[seconds.index]
     person = timed["participant"] if "participant" in timed else np.zeros(len(timed))
@@ -59,8 +59,8 @@ def _one_place(rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def quality_section(fits: Fits, rows: pd.DataFrame, cautions: list[str]) -> Section:
-    people, seconds = fits.screening, response_times(rows)
+def quality_section(fits: Fits, rows: pd.DataFrame, seconds: pd.Series, cautions: list[str]) -> Section:
+    people = fits.screening
     cautions = [*fits.warnings, *cautions]
     columns = {"Participant": list(people.index), "Judgments": list(people["judgments"])}
     for key, heading in SHARES.items():

@@ -14,7 +14,7 @@ from ...protocol.messages import Facts
 from ...scaling.text import counted, listed
 from ...study.audio import SOUND_SUFFIXES
 from ...study.study import Study
-from ..tables.responses import journals_in
+from ..tables.responses import enrolments
 
 E = TypeVar("E", bound=Event)
 
@@ -45,8 +45,8 @@ class Sessions:
     def read(cls, data: Path, rows: pd.DataFrame) -> "Sessions":
         wanted = set(rows[["study", "participant"]].drop_duplicates().itertuples(index=False, name=None))
         events, unfinished = [], []
-        for path in journals_in(data):
-            if (enrolled := journal.enrolment(path)) and (enrolled.study, enrolled.participant) in wanted:
+        for path, enrolled in enrolments(data).items():
+            if enrolled and (enrolled.study, enrolled.participant) in wanted:
                 events.append(list(journal.read(path, Started, Opened, DriverJoined, DriverLost, Interrupted, Noted)))
                 unfinished += [enrolled.participant] * (not journal.is_finished(path))
         return cls(events, unfinished)

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from ...scaling.errors import Refusal
+from ...scaling.errors import Refusal, named
 from ...scaling.input.forms import FORMS_IN_WORDS, MISSING, form_of, parse
 from ...scaling.input.selection import as_table, select, standard_names
 from ...scaling.input.stimuli import check_aspects
@@ -43,7 +44,7 @@ def read_aspects(path: Path, comparisons: pd.DataFrame, source: Path) -> pd.Data
     """A table with the columns stimulus and aspect, checked against the stimuli of the comparisons in `source`."""
     table = read_table(path, lambda names: {"stimulus", "aspect"} <= {*names}, "the columns stimulus and aspect")
     aspects = table.frame(restore)
-    if (aspects["aspect"] == "").all():
+    if not any(aspects["aspect"]):
         raise UserError(f"{path} lists no aspects. Add a row for each aspect that a stimulus has.")
     for column in set(aspects.columns) & set(comparisons.columns) - {"stimulus", "aspect"}:
         # R has no empty cell to say that a row applies to all blocks.
@@ -74,11 +75,14 @@ def _assignments(option: str, form: str, given: Sequence[str]) -> dict[str, list
 
 
 def _from_journals(path: Path) -> pd.DataFrame:
-    from .responses import data_rows
+    from .responses import data_rows, never_shown, results
 
     if not (rows := data_rows(path)):
         raise UserError(f"{path} holds no responses yet. Run a session first.")
-    return pd.DataFrame(rows)
+    table = pd.DataFrame(rows)
+    if missing := never_shown(path, results(rows)[0]):
+        table.attrs["notes"] = [f"Never shown, and so on no scale: {named(missing)}."]
+    return table
 
 
 def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.DataFrame:
@@ -107,8 +111,8 @@ def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.Da
 
 def _with_stimuli(table: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
     """PsychoPy also writes a row for each screen of instructions."""
-    named = table.set_axis(standard_names(table.columns.tolist(), roles), axis="columns")
-    is_other = (named[list(form_of(named.columns) or ())] == "").all(axis="columns")
+    standard = table.set_axis(standard_names(table.columns.tolist(), roles), axis="columns")
+    is_other = np.logical_and.reduce([standard[column] == "" for column in form_of(standard.columns) or ()])
     if not is_other.any():
         return table
     table.attrs["notes"] = [f"Passed over: {counted(int(is_other.sum()), 'row')} with no stimulus and no choice."]

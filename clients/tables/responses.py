@@ -33,28 +33,46 @@ def session_rows(events: Iterable[Event]) -> list[Row]:
 def data_rows(data: Path) -> list[Row]:
     """The same for a data folder, a study's folder or one journal, finished or not."""
     kinds = (Started, DriverJoined, Answered, Retracted)
-    paths = journals_in(data)
-    enrolled = filter(None, map(journal.enrolment, paths))
-    replaced = {(each.study, each.simulated, each.replaces) for each in enrolled if each.has_begun}
-    rows = [row for path in paths for row in session_rows(journal.read(path, *kinds))]
+    enrolled = enrolments(data)
+    replaced = {(each.study, each.simulated, each.replaces) for each in enrolled.values() if each and each.has_begun}
+    rows = [row for path in enrolled for row in session_rows(journal.read(path, *kinds))]
     for row in rows:
         row["replaced"] = (row["study"], row["simulated"], row["participant"]) in replaced
     return rows
 
 
 def journals_in(data: Path) -> list[Path]:
+    return list(enrolments(data))
+
+
+def enrolments(data: Path) -> dict[Path, journal.Enrolment | None]:
+    """Each journal, and whose session it is."""
     paths = journal.journals(data) or journal.journals(data / "data")
     if not paths:
         cause = f"holds no journal (*{journal.SUFFIX})" if data.exists() else "does not exist"
         raise UserError(f"{data} {cause}. Name the data folder of a study, or one journal.")
-    seen: dict[journal.Enrolment, Path] = {}
-    for path in paths:
-        if (found := journal.enrolment(path)) and seen.setdefault(found, path) != path:
+    enrolled, seen = {path: journal.enrolment(path) for path in paths}, {}
+    for path, each in enrolled.items():
+        if each and (other := seen.setdefault((each.study, each.simulated, each.participant), path)) != path:
             raise UserError(
-                f"{seen[found]} and {path} are both sessions of '{found.participant}', so responses would count twice. "
-                "Move the copy out of the folder."
+                f"{other} and {path} are both sessions of '{each.participant}'. If one is a copy, move it out of the "
+                "folder. If they are two people, give one another ID with `psyrig rename FILE ID`."
             )
-    return paths
+    return enrolled
+
+
+def never_shown(data: Path, rows: list[Row]) -> list[str]:
+    """The stimuli that have not come up yet in the blocks that these responses are from."""
+    seen: dict[tuple[Cell, Cell], set[str]] = {}
+    for study, group, shown in {(row["study"], row["group"], row["shown"]) for row in rows}:
+        seen.setdefault((study, group), set()).update(str(shown).split("|"))
+    sessions, names = {row["participant"] for row in rows}, []
+    for path in {e.study: path for path, e in enrolments(data).items() if e and e.participant in sessions}.values():
+        for started in journal.read(path, Started):
+            for stimulus in (started.stimuli[index] for block in started.blocks[1:] for index in block.stimuli):
+                if stimulus.name not in seen.get((started.study_name, stimulus.group), [stimulus.name]):
+                    names.append(stimulus.name)
+    return list(dict.fromkeys(names))
 
 
 def results(rows: list[Row]) -> tuple[list[Row], list[str]]:

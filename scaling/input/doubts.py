@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ..choices import Choices
@@ -40,7 +41,7 @@ def cautions(table: pd.DataFrame, choices: Choices, named_columns: Sequence[str]
             )
         for name in sorted((MISSING | {"#N/A"}).intersection(choices.stimuli)):
             notes.append(f"'{name}' is taken for a stimulus. If it marks a missing answer, delete those rows.")
-    if "calibration" in table and (uncalibrated := int((table["calibration"] == "uncalibrated").sum())):
+    if "calibration" in table and (uncalibrated := np.count_nonzero(table["calibration"] == "uncalibrated")):
         notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
     for column in () if "participant" in table else table.columns:
         if "".join(filter(str.isalpha, column)) in PARTICIPANT_LIKE and column not in named_columns:

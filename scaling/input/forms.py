@@ -34,7 +34,7 @@ def without_impossible(table: pd.DataFrame) -> pd.DataFrame:
     if "count" not in table or form is None or form[0] == "shown":
         return table
     codes, counts = _distinct(table, "count")
-    never = np.flatnonzero((pd.to_numeric(counts, errors="coerce") == 0)[codes])
+    never = np.flatnonzero(np.asarray(pd.to_numeric(counts, errors="coerce"))[codes] == 0)
     one, other, chosen = (table[column].iloc[never].to_numpy(object) for column in (*form[:2], form[-1]))
     kept = np.ones(len(table), bool)
     kept[never] = (one != other) & ((chosen == one) | (chosen == other))

@@ -131,6 +131,27 @@ def test_a_stimulus_tables_columns_may_be_called_anything(tmp_path):
     assert set(table["chosen_position"]) <= {1, 2} and stimulus_column(table, "note") == {}
 
 
+def test_two_sessions_under_one_id_are_not_taken_for_one_person(tmp_path):
+    write_pictures(tmp_path, "012")
+    (tmp_path / "study.toml").write_text('question = "?"\nstimuli.files = "*.png"\ndesign.sampler = "all-pairs"\n')
+    (plan := Plan.read(tmp_path / "study.toml", "virtual")).inspect()
+    for booth, participant in (("one", "S1"), ("two", "S2"), ("two", "S1")):
+        simulate(plan, tmp_path / booth, participant)
+    (tmp_path / "two" / "S1.sqlite").rename(tmp_path / "one" / "S1 from booth two.sqlite")
+    assert "psyrig rename FILE ID" in refusal("export", tmp_path / "one", "--out", tmp_path / "out.csv")
+
+
+def test_a_fit_names_the_stimuli_that_a_session_never_showed(tmp_path):
+    write_pictures(tmp_path, names := "abcdefgh")
+    study = 'question = "?"\nstimuli.files = "*.png"\nadaptive = { responses = 2, set_size = 2 }\n'
+    (tmp_path / "study.toml").write_text(study)
+    (plan := Plan.read(tmp_path / "study.toml", "virtual")).inspect()
+    simulate(plan, tmp_path / "data", "S1")
+    [found] = fitted(tmp_path / "data")["fits"]
+    [note] = [note for note in found["warnings"] if note.startswith("Never shown")]
+    assert sorted([*re.findall(r"'(.)'", note), *found["stimuli"]]) == list(names)
+
+
 def test_a_name_that_says_no_format_is_refused(data, tmp_path):
     assert "--format psych-ds" in refusal("export", data, "--out", tmp_path / "out.txt")
 
