@@ -14,6 +14,7 @@ from scipy.special import log_ndtr
 Floats = NDArray[np.floating]
 Response = tuple[Sequence[int], int]  # the stimuli shown, and the one chosen
 
+SWEEPS = 3  # with two, each pick among near equals leans toward a smaller noise, and hundreds add up
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -54,11 +55,11 @@ def weigh(picks: NDArray[np.intp], u: Floats, v: Floats, noise: float, lapse_rat
 
 
 def _truncate(u: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
-    """b, B and P(d > 0) by two sweeps of expectation propagation (Cunningham, Hennig & Lacoste-Julien 2011)."""
+    """b, B and P(d > 0) by expectation propagation (Cunningham, Hennig & Lacoste-Julien 2011)."""
     mean, c = u.T.copy(), covariance.transpose(1, 2, 0).copy()  # with the batch last, each step is one vector operation
     precision, shift = np.zeros_like(mean), np.zeros_like(mean)
     log_probability = np.zeros(len(u))
-    for sweep in range(min(len(mean), 2)):
+    for sweep in range(SWEEPS if len(mean) > 1 else 1):
         for i, row in enumerate(c):
             old_variance, old_mean = row[i], mean[i]
             cavity_precision = 1 / old_variance - precision[i]

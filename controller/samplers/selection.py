@@ -14,7 +14,7 @@ PARTNERS = 20
 NODES = np.linspace(0, 1, 12)
 RETEST_RISK = 0.8  # the squared error from a lower tail, in mean variances, at which a stimulus is tested again
 RETEST_DROP = 3.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
-RETEST_PRIORITY = 0.8
+RETEST_PRIORITY = 0.6
 OWN_TASTE = 0.4  # the share of a participant's variance that earlier participants are not expected to predict
 STEERING = 1.0
 

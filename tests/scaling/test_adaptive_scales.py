@@ -6,7 +6,7 @@ from psyrig.controller.samplers import create
 from psyrig.scaling.acm import _logistics, count_wins, fit_acm
 from psyrig.scaling.contrast_response import fit_contrast_response
 from psyrig.scaling.jnd import JND_PER_NOISE, combine, fit_jnd
-from psyrig.scaling.picks import pack, weigh
+from psyrig.scaling.picks import noise_covariance, pack, weigh
 from support.observers import Observer
 
 
@@ -19,6 +19,12 @@ def test_a_picks_update_matches_rejection_sampling():
     b, curvature, _ = weigh(pack([([0, 1, 2, 3], 0)], width=5), *padded, 0.4, lapse_rate=0)
     assert u + v @ b[0, :3] == pytest.approx(kept.mean(axis=0), abs=0.02)
     assert v - v @ curvature[0, :3, :3] @ v == pytest.approx(np.cov(kept.T), abs=0.02)
+
+
+def test_a_pick_among_equals_says_nothing_about_the_noise():
+    b, curvature, _ = weigh(pack([(range(8), 0)]), np.zeros((1, 7)), np.zeros((1, 7, 7)), 1.0, lapse_rate=0)
+    slope = np.trace(noise_covariance(7, 1.0) @ (np.outer(b, b) - curvature[0]))
+    assert slope == pytest.approx(0, abs=0.003)
 
 
 def test_one_jnd_is_three_choices_in_four():
