@@ -16,7 +16,7 @@ RETEST_RISK = 0.8  # the squared error from a lower tail, in mean variances, at 
 RETEST_DROP = 3.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
 RETEST_PRIORITY = 0.6
 OWN_TASTE = 0.4  # the share of a participant's variance that earlier participants are not expected to predict
-STEERING = 1.0
+STEERED_SHOWINGS = 2  # of the average stimulus
 
 
 class Aim(NamedTuple):
@@ -31,16 +31,14 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
     variance, noise, (_, risk) = belief.variance, belief.posterior.noise, belief.lower_tail()
     doubt = (risk / (RETEST_RISK * variance.mean())) ** 3
     mean = belief.mean - RETEST_DROP * np.sqrt(variance + noise**2) * doubt / (1 + doubt)
-    hint = np.zeros(len(mean))  # the error in each estimate that the earlier scale suggests
-    if aim.earlier is not None:
-        hint = (np.sqrt(1 - OWN_TASTE) * aim.earlier - belief.mean) * variance / (variance + OWN_TASTE)
+    hint, unexplained = _hint(belief, aim.earlier, set_size)
     relevance = np.ones(len(mean))
     if aim.best:
-        relevance = np.exp(-0.5 * margins(belief.mean, variance + risk, aim.best) ** 2) + 1e-6
+        relevance = np.exp(-0.5 * margins(belief.mean + hint, (variance + risk) * unexplained, aim.best) ** 2) + 1e-6
     priority = (variance + RETEST_PRIORITY * risk) * relevance
 
     pool = _pool(belief, mean, priority, set_size, order)
-    mean, covariance, root = mean[pool], belief.rows(pool)[:, pool], np.sqrt(relevance[pool])
+    mean, hint, covariance, root = mean[pool], hint[pool], belief.rows(pool)[:, pool], np.sqrt(relevance[pool])
     wanted = covariance * np.outer(root, root)
     chosen, scores = [0], []
     while len(chosen) < set_size:
@@ -49,15 +47,27 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
         chance, gradient = win_chances(mean[sets], covariance[cells], noise)
         chance += belief.posterior.lapse_rate / sets.shape[1]
         score = ((gradient @ wanted[cells] * gradient).sum(axis=2) / chance).sum(axis=1)  # Σ_w ∇P_wᵀ Σ ∇P_w / P_w
-        if aim.earlier is not None:  # add how far the answer that the earlier scale predicts would mend that error
-            predicted, _ = win_chances((mean + hint[pool])[sets], covariance[cells] * OWN_TASTE, noise)
-            score += STEERING * (predicted / chance * np.einsum("swi,si->sw", gradient, hint[pool][sets])).sum(axis=1)
+        if hint.any():  # add how far the answer that the earlier scale predicts would mend the estimate
+            predicted, _ = win_chances((mean + hint)[sets], covariance[cells] * OWN_TASTE, noise)
+            score += (predicted / chance * np.einsum("swi,si->sw", gradient, hint[sets])).sum(axis=1)
         chosen = sets[score.argmax()].tolist()
         scores.append(score.max())
     # As the estimates sharpen, a set's stimuli come to look alike, and each further one costs the participant time.
     hardness = noise**2 / (noise**2 + variance[pool[chosen]].mean()) if aim.adapt_size else 0.0
     effort = 1 + 2 * hardness**2 * np.arange(1, set_size)
     return pool[chosen[: 2 + int(np.argmax(scores / effort))] if aim.smaller_sets else chosen]
+
+
+def _hint(belief: Belief, earlier: Floats | None, set_size: int) -> tuple[Floats, Floats]:
+    """The error in each estimate that the earlier scale suggests, and the share of its variance that this leaves.
+
+    It is given only at the start. Later, sets chosen for correcting the estimate would make the observer look noisy,
+    and one who disagrees with the earlier scale would never be asked about the stimuli that it rates low.
+    """
+    if earlier is None or belief.count * set_size > STEERED_SHOWINGS * len(earlier):
+        return np.zeros_like(belief.mean), np.ones_like(belief.mean)
+    explained = belief.variance / (belief.variance + OWN_TASTE)
+    return (np.sqrt(1 - OWN_TASTE) * earlier - belief.mean) * explained, 1 - explained
 
 
 def margins(mean: Floats, variance: Floats, best: int) -> Floats:

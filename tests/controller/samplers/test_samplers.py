@@ -105,6 +105,18 @@ def test_earlier_data_steer_the_questions_and_stay_out_of_the_estimate():
     assert np.array_equal(told_nothing.scale(), steered.scale())
 
 
+def test_earlier_data_speed_the_search_for_the_best_and_do_not_blind_it():
+    def found(agreement, responses, seed):
+        observer = Observer(60, seed)
+        earlier = observer.answer(create("random", 60, 8, seed), 250).responses if agreement else []
+        observer.truth = observer.truth * (agreement or 1)
+        sampler = observer.answer(create("bayes", 60, 8, seed, best=5, earlier=earlier), responses)
+        return len({*sampler.scale().argsort()[-5:]} & {*observer.truth.argsort()[-5:]})
+
+    assert sum(found(1, 7, seed) - found(0, 7, seed) for seed in range(4)) >= 4
+    assert found(-1, 70, 0) >= 4
+
+
 @pytest.mark.parametrize(
     ("act", "words"),
     [
