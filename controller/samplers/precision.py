@@ -8,8 +8,8 @@ from .belief import Belief
 from .selection import margins
 
 # Early picks give the order of the values and hardly their spacing, which the model does not know that it lacks.
-# On values that rise as a square, 1 / r² - 1 was 0.108 (r = 0.95) at so many bits per stimulus in nine runs of ten.
-SPACING_ERROR, SPACING_BITS, SPACING_DECAY = 0.108, 4.27, 1.8
+# On values that rise as a square, 1 / r² - 1 was under 0.108 (r = 0.95) at so many bits per stimulus in 19 runs of 20.
+SPACING_ERROR, SPACING_BITS, SPACING_DECAY = 0.108, 4.37, 1.5
 
 
 def assured_correlation(belief: Belief, bits: float) -> float:
@@ -26,5 +26,9 @@ def assured_share(belief: Belief, best: int) -> float:
 
 
 def _caution(belief: Belief) -> float:
-    """The factor on the model's own error variance. A noise that seems large tends to be larger still."""
-    return float(np.clip(1 + 5 * belief.posterior.noise, 2, 3))
+    """The factor on the model's own error variance, fitted to 1,400 simulated observers of all sizes and kinds.
+
+    Sets of near equals say little about the noise, so it may be much larger than it seems, the more so if it seems
+    large. And among few stimuli, the error varies more from run to run.
+    """
+    return 3 + 1.25 * belief.posterior.noise + 4.2 / len(belief.mean)

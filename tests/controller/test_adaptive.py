@@ -38,6 +38,14 @@ def test_by_default_it_stops_with_the_promised_precision(shape):
     assert np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1] >= 0.95
 
 
+def test_a_noisy_observer_is_kept_until_the_promise_holds():
+    def delivered(seed):
+        answer_all(questions := block(16), observer := Observer(16, seed, "power", noise=0.15))
+        return np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1]
+
+    assert sum(delivered(seed) >= 0.95 for seed in range(20)) >= 18
+
+
 def test_someone_who_presses_at_random_is_let_go_at_the_cap():
     assert len(answer_all(block(12), Observer(12, 2, lapse_rate=1))) == 200
 
