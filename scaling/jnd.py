@@ -13,6 +13,9 @@ from .posterior import Posterior, expected_correlation
 JND_PER_NOISE = np.sqrt(2) * ndtri(0.75)
 MOST_STIMULI = 2000
 NOISE, NOISE_LOG_SD = 0.4, 0.9  # vaguer than while sampling, since intervals rest on it
+# Where neighbours are hardly ever confused, any smaller noise would do, with lapses for the few errors. So the prior
+# falls steeply below the noise at which N evenly spaced values are about 2 JND apart.
+LEAST_NOISE_TIMES_N, LEAST_NOISE_LOG_SD = 1.7, 0.25
 WIDENING = 1.12  # the learnt shape is taken as known, which left intervals too narrow in simulations
 FIRST_SWEEPS = 12
 SWEEPS_PER_NODE = 4
@@ -133,7 +136,8 @@ class _Node:
 
 def _slope(posterior: Posterior) -> float:
     """Of the log posterior of the log of the noise."""
-    return posterior.noise_slope - np.log(posterior.noise / NOISE) / NOISE_LOG_SD**2
+    too_small = max(np.log(LEAST_NOISE_TIMES_N / len(posterior.mean) / posterior.noise), 0)
+    return posterior.noise_slope - np.log(posterior.noise / NOISE) / NOISE_LOG_SD**2 + too_small / LEAST_NOISE_LOG_SD**2
 
 
 def _settled(posterior: Posterior, noise: float) -> Posterior:

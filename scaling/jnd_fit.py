@@ -1,5 +1,6 @@
 """The scales for adaptive data, with labels: one for each participant, and their mean for the group."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from .acm import fit_acm
-from .choices import NOT_SHOWN, Bools, Choices, Floats
-from .errors import Refusal, named
+from .choices import NOT_SHOWN, Bools, Choices, Floats, Ints
+from .errors import Refusal, listed, named
 from .jnd import MOST_STIMULI, NEGLIGIBLE_SHARE, JndScale, combine, fit_jnd
 from .picks import Response
 from .scale import Scale
@@ -20,6 +21,7 @@ JND_MODELS = {
     "acm-jnd": ("Summed thresholds of the sorted comparison matrix", "run from 0 to 1 in each participant"),
 }
 MOST_JUDGMENTS = 2_000_000
+WIDEST_MEASURED = 2.5  # JND, or 95% choice in a pair; lapses alone could explain the rest
 MOST_SIDE_BY_SIDE = 10
 WORTH_PROCESSES = 20_000  # judgments; fewer are fitted before other processes would have started
 FIXED_COST = 100  # of each participant's fit, in judgments
@@ -37,8 +39,9 @@ class JndFit(Scale):
             )
         super().__init__(choices, key, *JND_MODELS[key], np.empty(0), is_ratio=False)
         who = np.zeros(len(choices.count), int) if choices.participant is None else choices.participant
-        each = [responses(choices, who == person) for person in range(len(people))]
-        seen = np.array([np.isin(np.arange(n), choices.shown[who == person]) for person in range(len(people))])
+        rows = np.split(who.argsort(kind="stable"), np.bincount(who, minlength=len(people)).cumsum()[:-1])
+        each = [_responses(choices, own) for own in rows]
+        seen = np.array([np.isin(np.arange(n), choices.shown[own]) for own in rows])
         self._bounds: tuple[Floats, Floats] | None = None
         self.whole: dict[str, Any] = {"scale_se": None}  # further figures of the group
         self.own = self._bayesian(each) if key == "jnd" else self._summed(each, seen)  # and of each participant
@@ -60,6 +63,16 @@ class JndFit(Scale):
             scales += (fit_jnd(n, own) for own in each)
         whole = combine(scales)
         self.values, self._bounds, self.whole = whole.values, (whole.lower, whole.upper), _figures(whole)
+        order = self.values.argsort()
+        if wide := [
+            f"'{self.stimuli[lower]}' to '{self.stimuli[upper]}'"
+            for lower, upper in pairwise(order)
+            if self.values[upper] - self.values[lower] > WIDEST_MEASURED
+        ]:
+            self.notes.append(
+                f"Neighbours over {WIDEST_MEASURED} JND apart are hardly ever confused, so these gaps may be much "
+                f"wider than shown: {listed(wide)}. Stimuli between them would measure them."
+            )
         return [
             {"scale": own.values.tolist(), "scale_interval": np.c_[own.lower, own.upper].tolist(), **_figures(own)}
             for own in scales
@@ -108,7 +121,7 @@ class JndFit(Scale):
         return [self.quality_in_words(), each]
 
 
-def responses(choices: Choices, rows: Bools | slice = slice(None)) -> list[Response]:
+def _responses(choices: Choices, rows: Ints) -> list[Response]:
     """In the form that the samplers and their models take."""
     return [
         ([stimulus for stimulus in shown if stimulus != NOT_SHOWN], chosen)

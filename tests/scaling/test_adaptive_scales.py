@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import minimize
 
 from psyrig.controller.samplers import create
+from psyrig.scaling import fit
 from psyrig.scaling.acm import _logistics, count_wins, fit_acm
 from psyrig.scaling.contrast_response import fit_contrast_response
 from psyrig.scaling.jnd import JND_PER_NOISE, combine, fit_jnd
@@ -39,6 +40,19 @@ def test_intervals_cover_the_truth_for_each_observer_and_the_group():
     assert 0.88 <= np.mean([(scale.lower < truth) & (truth < scale.upper) for scale in scales]) < 1
     group = combine(scales)
     assert np.mean((group.lower < truth) & (truth < group.upper)) > 0.8 and (group.se < scales[0].se).all()
+
+
+def test_rare_confusions_between_neighbours_are_not_all_put_down_to_lapses():
+    observer = Observer(8, seed=1)
+    scale = fit_jnd(8, observer.answer(create("bayes", 8, 2, 1), 300).responses)
+    truth = (observer.truth - 0.5) / 0.05 / JND_PER_NOISE
+    assert np.mean((scale.lower < truth) & (truth < scale.upper)) >= 0.75 and np.ptp(scale.values) < 1.5 * np.ptp(truth)
+
+
+def test_a_gap_that_was_never_confused_is_named():
+    pairs = [("a", "b", "a")] * 20 + [("a", "b", "b")] * 30 + [("b", "c", "c")] * 50
+    (note,) = fit([dict(zip(["first", "second", "chosen"], pair, strict=True)) for pair in pairs], "jnd").notes
+    assert "wider than shown: 'b' to 'c'." in note
 
 
 @pytest.mark.parametrize(("n", "m", "finished"), [(2, 2, 2), (5, 2, 1), (8, 8, 3), (20, 8, 2)])

@@ -11,6 +11,7 @@ from psyrig.drivers.virtual.observer import choose
 SHAPES = {
     "linear": lambda x: x,
     "power": lambda x: x**2,
+    "cube": lambda x: x**3,
     "hyperbolic": lambda x: x**2 / (0.25 + x**2),
     "normal": lambda x: 0.289 * ndtri((x * (len(x) - 1) + 0.5) / len(x)),
     "two clusters": lambda x: 0.6 * x + 0.4 * (x > 0.7),
