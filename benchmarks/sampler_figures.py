@@ -54,7 +54,6 @@ def figure_3(_):
 
 
 def predicted(sampler):
-
     belief = sampler._updated(sampler._latest)
     return ndtr((belief.mean[:, None] - belief.mean) / (np.sqrt(2) * belief.posterior.noise))
 

@@ -11,11 +11,13 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from psyrig.clients.simulating.course import follow, quality_of
 from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.controller.samplers import create
+from psyrig.controller.stopping import Stopping
 from psyrig.scaling.jnd import JND_PER_NOISE, fit_jnd
 from psyrig.study.adaptive import Adaptive
 from support.observers import Observer
 
 CAP = 1500
+COVERED_AT = 300
 OBSERVER_KEYS = ("shape", "noise", "lapse_rate", "frozen")
 threadpool_limits(1)
 
@@ -38,9 +40,9 @@ def to_goal(seed, name="bayes", n=100, m=8, goal=0.95, summed=False, agreement=N
     return follow(questions, observer, quality, goal, grain=grain)
 
 
-def promise(seed, n=100, m=8, covered_at=None, **keys):
-    """Where r first was 0.95, where the rule stopped, r there, and the coverage of the JND intervals."""
-    observer = Observer(n, seed, **keys)
+def promise(seed, n=100, m=8, **keys):
+    """Where r first was 0.95, where a block with the default rule ends, r there, and the JND intervals' coverage."""
+    observer, rule = Observer(n, seed, **keys), Stopping(Adaptive(), "bayes", n, m)
     questions = AdaptiveQuestions("bayes", Adaptive(set_size=m, responses=CAP), n, False, str(seed), foresee=False)
     sampler = questions.sampler
     course = follow(
@@ -48,25 +50,24 @@ def promise(seed, n=100, m=8, covered_at=None, **keys):
         observer,
         lambda: quality_of(sampler.scale(), observer.truth),
         0.95,
-        lambda _: sampler.precision() >= 0.95,
+        lambda responses: rule.is_due(responses, 0, sampler.precision()),
     )
-    first, coverage = course.reaching(0.95), np.nan
-    if covered_at:
-        observer.answer(sampler, covered_at - len(sampler.responses))
-        scale = fit_jnd(n, sampler.responses[:covered_at])
-        truth = (observer.truth - observer.truth.mean()) / observer.settings.noise / JND_PER_NOISE
-        coverage = np.mean((scale.lower < truth) & (truth < scale.upper))
+    first = course.reaching(0.95)
+    observer.answer(sampler, COVERED_AT - len(sampler.responses))
+    scale = fit_jnd(n, sampler.responses[:COVERED_AT])
+    truth = (observer.truth - observer.truth.mean()) / observer.settings.noise / JND_PER_NOISE
     return (
         CAP if first is None else course.responses[first],
         course.responses[course.stop],
         course.quality[course.stop],
-        coverage,
+        np.mean((scale.lower < truth) & (truth < scale.upper)),
     )
 
 
 def is_finite(seed):
-    """A short run with awkward sizes, ties, or an observer who presses at random."""
+    """A run with awkward sizes, ties, or an observer who presses at random."""
     n, m = [2, 3, 5, 7, 12, 30][seed % 6], [2, 4, 8, 12][seed // 6 % 4]
     kind = [{"shape": "tied", "noise": 0}, {"lapse_rate": 1}, {"noise": 0}, {"shape": "tied"}, {}][seed // 24 % 5]
-    sampler = Observer(n, seed, **kind).answer(create("bayes", n, m, seed), 200 if seed % 49 == 0 else 25)
-    return bool(np.isfinite([*sampler.scale(), sampler.precision()]).all())
+    sampler = Observer(n, seed, **kind).answer(create("bayes", n, m, seed), 1000 if seed % 49 == 0 else 120)
+    scale = fit_jnd(n, sampler.responses)
+    return bool(np.isfinite([*sampler.scale(), sampler.precision(), *scale.lower, *scale.upper]).all())
