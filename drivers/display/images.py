@@ -170,6 +170,8 @@ def _read_common(path: Path, stated: bool) -> tuple[np.ndarray, bool]:
 
 
 def _has_16_bits(path: Path, image: ImageFile) -> bool:
+    if _would_be_cut(path, image):
+        raise UserError(f"{path} has more than 8 bits, which psyrig cannot read from this format. Save a 16-bit PNG.")
     if not isinstance(image, TiffImageFile):
         return image.format == "PNG" and ";16" in str(image.tile[0].args)
     tags, tag = image.tag_v2, ExifTags.Base
@@ -179,6 +181,20 @@ def _has_16_bits(path: Path, image: ImageFile) -> bool:
     if not (grey_or_rgb and interleaved and tags.get(tag.ExtraSamples, ()) in ((), (2,))):  # 2: plain alpha
         raise UserError(f"{path} is a kind of 16-bit TIFF that psyrig cannot read exactly. Save it as a 16-bit PNG.")
     return True
+
+
+def _would_be_cut(path: Path, image: ImageFile) -> bool:
+    """Whether Pillow would give 8 bits of a deeper file that is neither PNG nor TIFF."""
+    if image.mode.startswith(("I", "F")):
+        return False
+    if image.format in ("AVIF", "JPEG2000"):
+        import imagecodecs
+
+        decode = imagecodecs.avif_decode if image.format == "AVIF" else imagecodecs.jpeg2k_decode
+        return decode(path.read_bytes()).itemsize > 1
+    if image.format == "PPM":
+        return isinstance(args := image.tile[0].args, tuple) and args[-1] > 255  # the file's value for white
+    return image.format == "SGI" and "16" in f"{image.tile[0].codec_name} {image.tile[0].args}"
 
 
 def _plain(image: Image.Image, profile: bytes | None) -> tuple[Image.Image, bool]:

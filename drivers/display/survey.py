@@ -9,7 +9,7 @@ from ...study.display import Look
 from ...study.errors import UserError
 from ...study.model import Model
 
-VERSION = 1
+VERSION = 2
 
 
 class Survey(Model):

@@ -184,3 +184,18 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, suffix, kept):
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(UserError, match=r"Cannot read the image .*cut\."):
         decode(path, "linear")
+
+
+@pytest.mark.parametrize("suffix", ["ppm", "jp2", "avif", "sgi"])
+def test_deep_colour_is_refused_where_it_would_be_cut_to_8_bits(tmp_path, suffix):
+    (shallow := Image.new("RGB", (6, 4), (128,) * 3)).save(path := tmp_path / f"a.{suffix}")
+    assert light(path)[..., :3] == pytest.approx(GREY, abs=0.01)
+    deep = (2000 + RAMP).astype(np.uint16)
+    if suffix == "sgi":
+        shallow.save(path, bpc=2)
+    elif suffix == "ppm":
+        path.write_bytes(b"P6 6 4 65535\n" + deep.astype(">u2").tobytes())
+    else:
+        imagecodecs.imwrite(path, deep, bitspersample=12)
+    with pytest.raises(UserError, match="more than 8 bits"):
+        decode(path, "linear")
