@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -178,7 +179,8 @@ def _sheets(path: Path, wanted: str | None) -> list[Grid]:
 
     grids, content = [], read_bytes(path, LARGEST_TABLE_BYTES)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > LARGEST_TABLE_BYTES:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > LARGEST_TABLE_BYTES:
             raise UserError(f"{path} unpacks to more than {LARGEST_TABLE_BYTES // 10**6} MB. Save the table as CSV.")
         book = calamine.load_workbook(io.BytesIO(content))
         for name in book.sheet_names:
@@ -189,10 +191,24 @@ def _sheets(path: Path, wanted: str | None) -> list[Grid]:
                     [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
                 )
                 grids.append(Grid(path, text.getvalue(), ",", name))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, calamine.CalamineError) as error:
+        _refuse_uncomputed(path, archive)
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, calamine.CalamineError) as error:
         raise UserError(
             f"{path} is not a workbook that psyrig can read ({error}). Save the table alone as xlsx or CSV."
         ) from error
     if not grids:
         raise UserError(f"{path} has no sheet '{wanted}'.{suggestion(wanted or '', book.sheet_names)}")
     return grids
+
+
+def _refuse_uncomputed(path: Path, archive: zipfile.ZipFile) -> None:
+    """Scripts write a formula with no value, or with 0 and a request to compute it. calamine tells of neither."""
+    parts = archive.namelist()
+    awaits_computing = "xl/workbook.xml" in parts and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
+    no_value = rb"(?:<v>0</v>|<v ?/>|<v></v>)?" if awaits_computing else b""
+    formula = re.compile(rb"<f(?: [^<>]*)?(?:/>|>[^<]*</f>)" + no_value + rb"</c>")
+    if any(formula.search(archive.read(part)) for part in parts if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)):
+        raise UserError(
+            f"{path} holds formulas that were never computed, and would read as empty or 0. "
+            "Open it in a spreadsheet program, recalculate it, and save it."
+        )

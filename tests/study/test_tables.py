@@ -1,4 +1,6 @@
+import openpyxl
 import pytest
+import xlsxwriter
 
 from psyrig.study.errors import UserError
 from psyrig.study.tables import number, read_table
@@ -32,3 +34,23 @@ def test_a_decimal_comma_is_read_unless_it_could_mark_thousands():
     assert [number(cell) for cell in ("0,250", "\N{MINUS SIGN}1,5", "1.250")] == [0.25, -1.5, 1.25]
     with pytest.raises(UserError, match=r"could be 1\.250 or 1250"):
         number("1,250")
+
+
+def test_a_formula_counts_only_with_a_computed_value(tmp_path):
+    def gains(path):
+        return [cells["gain_db"] for _, cells in read_table(path, lambda names: "name" in names, "").rows()]
+
+    rows = [["name", "gain_db"], ["a", "=-2*3"]]
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(tmp_path / "empty.xlsx")
+    for name, value in [("zero", 0), ("computed", -6)]:
+        with xlsxwriter.Workbook(tmp_path / f"{name}.xlsx") as book:
+            (sheet := book.add_worksheet()).write_row(0, 0, rows[0])
+            sheet.write(1, 0, "a")
+            sheet.write_formula(1, 1, "=-2*3", value=value)
+    assert gains(tmp_path / "computed.xlsx") == ["-6"]
+    for name in ("empty", "zero"):
+        with pytest.raises(UserError, match="formulas that were never computed"):
+            gains(tmp_path / f"{name}.xlsx")
