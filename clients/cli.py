@@ -6,6 +6,7 @@ import importlib
 import io
 import pkgutil
 import sys
+from typing import Any
 
 import typer
 
@@ -20,6 +21,16 @@ def application() -> typer.Typer:
     return commands.app
 
 
+def _without_types_for_flags(command: Any) -> Any:
+    """Typer's help prints <bool> after a flag, as if it took a value."""
+    for option in command.get_params(typer.Context(command)):
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _without_types_for_flags(subcommand)
+    return command
+
+
 def main() -> None:
     gc.set_threshold(50_000)  # imports and reports make many objects that all stay
     atexit.register(gc.freeze)  # searching them for cycles at the end takes 50 ms
@@ -28,7 +39,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take θ or 日本語 otherwise
     try:
         with explaining_paths():
-            application()(prog_name="psyrig")
+            _without_types_for_flags(typer.main.get_command(application()))(prog_name="psyrig")
     except KeyboardInterrupt:
         sys.exit(130)
     except UserError as error:

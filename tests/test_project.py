@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from support.sessions import psyrig
+
 ROOT = Path(__file__).parents[1]
 FLOORS = {
     "study": 1,
@@ -54,6 +56,7 @@ def test_help_loads_no_numerical_library():
         encoding="utf-8",
     )
     assert "calibrate" in imported.stdout and " typer" in imported.stderr
+    assert "<bool>" not in imported.stdout + psyrig("calibrate", "speakers", "--help")
     assert not [
         name for name in ("numpy", "scipy", "pandas", "matplotlib", "pydantic") if f" {name}" in imported.stderr
     ]
