@@ -1,5 +1,6 @@
 """How far a session has come, and what is next. This is the state that replaying the journal rebuilds."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -106,6 +107,21 @@ class Progress:
         if self._returning or self._open:
             return False
         return self.started.blocks[question.block].sitting > self.started.blocks[self.answers[-1].block].sitting
+
+    def shortfall(self) -> str:
+        """What to tell the experimenter if the last answer has ended a block short of its precision; else empty."""
+        if not (
+            isinstance(questions := self._questions, AdaptiveQuestions) and (wanted := questions.stopping.precision)
+        ):
+            return ""
+        responses, reached = len(questions.sampler.responses), questions.sampler.precision()
+        if reached >= wanted or not questions.stopping.is_due(responses, questions.elapsed_s, reached):
+            return ""
+        return (
+            f"Block {self._block} ended at its limit, after {responses} responses, with a precision of "
+            f"{math.floor(1000 * reached) / 1000:g} and not {wanted:g}. Its scale is less sure than was asked: "
+            "the stimuli may be too alike, or the participant guessing."
+        )
 
     def upcoming(self) -> list[int]:
         """The sources that are likely to follow the next question."""

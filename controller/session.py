@@ -17,6 +17,7 @@ from ..protocol.events import Asked, Event, Opened, Started
 from ..protocol.messages import Command, Declined, Failed, Online, Played, Prepare, Pressed, Ready, Start, Upcoming
 from ..protocol.wire import Message
 from .cue import Cue
+from .job import CONTROLLER
 from .presentations import Presentations
 from .progress import Progress
 
@@ -249,6 +250,8 @@ class Session:
             return
         self._button_tests.pop(cue.screen, None)
         self._emit(events.Continued(screen=cue.screen) if cue.screen else self._answer(cue, cue.asked, driver, press))
+        if not cue.screen and (shortfall := self.progress.shortfall()):
+            self._emit(events.Noted(by=CONTROLLER, text=shortfall))
         self._advance()
 
     def _replay(self, cue: Cue, asked: Asked, press: Pressed) -> None:

@@ -369,3 +369,16 @@ def test_a_slow_click_cannot_undo_or_repeat_what_came_meanwhile():
     assert "no longer" in found.command("repeat", question=2)
     assert "another is running" in found.command("stop", session="yesterday's")
     assert not found.command("undo", question=2)
+
+
+def test_a_block_that_ends_short_of_its_precision_is_noted_once():
+    def notes(**adaptive):
+        found = booth("abcdef", "xy", design={"sampler": "bayes"}, adaptive=adaptive)
+        for _ in range(3):
+            found.answer()
+        return [note.text for note in found.restarted().finish().events("noted")]
+
+    first, second = notes(precision=0.99, responses=3)
+    assert first.startswith("Block 1 ended at its limit, after 3 responses") and "and not 0.99" in first
+    assert second.startswith("Block 2")
+    assert notes(responses=3) == notes(precision=0.7, responses=100) == []
