@@ -21,7 +21,9 @@ TICK_S = 0.25
 QUIET_S = 0.005  # clients are served in a lull, so that they never compete with the drivers for a core
 LONGEST_LAG_S = 0.05  # or after this long, if no lull comes
 COMMANDS_PER_TICK = 25
-RESTORED = "The journal was deleted or moved to another disk, so it is written anew. Any copy of it is incomplete."
+RESTORED = (
+    "The journal was deleted, overwritten or moved to another disk, so it is written anew. Any copy is incomplete."
+)
 
 
 class Shell:

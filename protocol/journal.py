@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -60,9 +61,16 @@ class Journal:
         self._file = path.open("rb")  # closed after the database, since closing it drops SQLite's locks
 
     def restore(self) -> bool:
-        """Write the file anew if it was deleted, as by a move to another disk. SQLite would write on into nothing."""
-        if os.fstat(self._file.fileno()).st_nlink or self.path.exists():
+        """Write the file anew if it was deleted, as by a move to another disk. SQLite would write on into nothing.
+
+        A file that has taken its place, as a synchronising service may put there, is kept under another name.
+        """
+        if (own := os.fstat(self._file.fileno())).st_nlink:
             return False
+        if self.path.exists():
+            if os.path.samestat(own, self.path.stat()):  # some network drives count no links
+                return False
+            self.path.replace(f"{self.path}.{secrets.token_hex(2)}.displaced")
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._writing(), closing(sqlite3.connect(copy := self.path.with_name(f".{self.path.name}"))) as database:
             self._database.backup(database)

@@ -69,3 +69,15 @@ def test_a_file_that_is_no_journal_of_ours_is_left_untouched(tmp_path, script, m
         with pytest.raises(UserError, match=message):
             use(path)
     assert path.read_bytes() == before
+
+
+def test_a_journal_that_is_overwritten_with_an_older_copy_loses_nothing(tmp_path, log):
+    with closing(write(path := tmp_path / "P01.sqlite", log[:5])) as writer:
+        writer.checkpoint()
+        older = shutil.copy(path, tmp_path / "older")
+        writer.append(log[5:10])
+        older.replace(path)
+        writer.restore()
+        writer.append(log[10:])
+    assert list(journal.read(path)) == log
+    assert len(list(tmp_path.glob("*.displaced"))) == 1
