@@ -24,7 +24,7 @@ def claiming(rig: Rig, drivers: Container[str]) -> Iterator[None]:
         for device in devices:
             name = hashlib.sha256(f"{socket.gethostname()} {device}".encode()).hexdigest()[:16]
             try:
-                claims.enter_context(FileLock(keys.home() / "devices" / f"{name}.lock", blocking=False))
+                claims.enter_context(FileLock(keys.home() / "devices" / f"{name}.lock").acquire(blocking=False))
             except Timeout:
                 raise UserError(
                     f"{device} is in use by another session or calibration. Let that end first; "
