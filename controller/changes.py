@@ -30,7 +30,7 @@ def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator
 
 
 def changes_of_task(old: Started, new: Started) -> Iterator[str]:
-    """All that keeps two participants from being scaled together. Stimuli may be added, removed or moved."""
+    """All that keeps two participants from being scaled together. Stimuli may be added, removed or reordered."""
     yield from (f"{file} has changed" for file, digest in new.files.items() if old.files.get(file, digest) != digest)
     asked = {(block.attribute, block.group): block.question for block in old.blocks}
     yield from dict.fromkeys(
@@ -58,12 +58,20 @@ def _files(started: Started, stimulus: Stimulus) -> list[str]:
 
 
 def _shaping(stimulus: Stimulus) -> dict[str, str]:
-    return {column: cell for column, cell in stimulus.columns.items() if column in SHAPING}
+    shaping = {column: cell for column, cell in stimulus.columns.items() if column in SHAPING}
+    for own in stimulus.view_columns:
+        shaping |= {f"{column} of view {own.get('view', '')!r}": own[column] for column in own if column in SHAPING}
+    return shaping
 
 
 def _table(started: Started) -> dict[str, Any]:
     return {
-        _label(each): {**each.columns, "rows": [view + 1 for view in each.views], "files": _files(started, each)}
+        _label(each): {
+            **each.columns,
+            **_shaping(each),
+            "rows": [view + 1 for view in each.views],
+            "files": _files(started, each),
+        }
         for each in started.stimuli
     }
 

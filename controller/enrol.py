@@ -1,7 +1,7 @@
 """Beginning a session in its data folder, or making sure that the one found there is the same."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from itertools import count
 from pathlib import Path
 
@@ -72,14 +72,20 @@ def fellows_in(data: Path, wanted: Started) -> dict[Path, Enrolment]:
     }
 
 
-def refuse_other_task(fellows: dict[Path, Enrolment], wanted: Started) -> None:
+def refuse_other_task(
+    fellows: dict[Path, Enrolment],
+    wanted: Started,
+    more_changes: Callable[[Path, Started], Iterable[str]] = lambda path, old: (),
+) -> None:
     """A study's participants are scaled together, so all must judge the same stimuli by the same question."""
     replaced = {wanted.replaces, *(fellow.replaces for fellow in fellows.values())}
     counted = [path for path, fellow in fellows.items() if fellow.participant not in replaced and not fellow.simulated]
     counted.sort(key=lambda path: fellows[path].slot)
     for paths in (counted, reversed(counted)):  # the latest knows the stimuli that were added since the first
-        answered = next((path for path in paths if journals.last(path, Answered)), None)
-        if answered and (changes := list(changes_of_task(next(journals.read(answered, Started)), wanted))):
+        if not (answered := next((path for path in paths if journals.last(path, Answered)), None)):
+            return
+        old = next(journals.read(answered, Started))
+        if changes := list(changes_of_task(old, wanted)) or list(more_changes(answered, old)):
             raise UserError(
                 f"The study is not that of the session in {answered}:\n{_listed(changes)}"
                 "Undo the changes, or keep the two apart with a new `name` in the study or another --data."

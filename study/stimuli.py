@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path, PurePosixPath
 
+from pydantic import Field
+
 from .audio import SOUND_SUFFIXES, Row, Sound, expand
 from .display import Look, Visual
 from .errors import MOST_LISTED, Findings, UserError
@@ -43,8 +45,16 @@ class Entry:
 class Stimulus(Model):
     name: str
     group: str
-    columns: dict[str, str]
+    columns: dict[str, str]  # those that all its views share
     views: list[int]  # indices of its entries, and so of the session's sources
+    view_columns: list[dict[str, str]] = Field(default_factory=list)  # each view's others, if there are several
+
+    def shaping(self) -> list[dict[str, str]]:
+        """For each view, the cells that alter what is heard or seen."""
+        return [
+            {column: cell for column, cell in (self.columns | own).items() if column in SHAPING}
+            for own in self.view_columns or [{}] * len(self.views)
+        ]
 
 
 def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
@@ -94,7 +104,8 @@ def gather(entries: list[Entry], findings: Findings) -> list[Stimulus]:
     for (group, name), indices in views.items():
         first, *others = (entries[index].columns for index in indices)
         shared = {key: value for key, value in first.items() if all(o.get(key) == value for o in others)}
-        stimuli.append(Stimulus(name=name, group=group, columns=shared, views=indices))
+        own = [{key: cell for key, cell in each.items() if key not in shared} for each in (first, *others) if others]
+        stimuli.append(Stimulus(name=name, group=group, columns=shared, views=indices, view_columns=own))
     return stimuli
 
 
@@ -104,6 +115,9 @@ def _table_rows(path: Path) -> list[Row]:
         raise UserError(f"{path} has no rows under its header. Add one for each stimulus.")
     if "file" not in table.columns and (like := [name for name in table.columns if re.match("file|path", name)]):
         raise UserError(f"{path}: if the column '{like[0]}' names the stimulus files, call it 'file'.")
+    for place, cells in rows:
+        if not cells.get("file") and re.fullmatch(r"(?i)((grand |sub)?totals?|sum):?", name := cells.get("name", "")):
+            raise UserError(f"{place}: '{name}' looks like a sum of the other rows. Delete the row, or rename it.")
     if table.separator != ",":
         for column in set(table.columns) - {"", "name", "file", "channels"}:
             _point_decimals(column, [cells for _, cells in rows])

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ...controller.enrol import fellows_in, refuse_other_task
 from ...controller.questions import ALL_PAIRS
 from ...controller.schedule import balance
 from ...study.errors import UserError
 from .plan import ASSUMED_RESPONSE_S, Plan
+from .shifts import refuse_other_stimuli
 
 
 def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
@@ -33,7 +33,7 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
             yield f"  {fewest:3} to {most:<3} {name}"
     yield from (f"Note: {note}" for note in plan.findings.notes)
     try:
-        refuse_other_task(fellows_in(plan.data_folder, started), started)
+        refuse_other_stimuli(plan.data_folder, started, plan.sources)
     except UserError as error:  # no more than a note, since the run may be given another folder
         yield f"Note: A new participant would be refused in {plan.data_folder}. {error}"
     if plan.rig is None:

@@ -16,6 +16,7 @@ from ...protocol.events import DriverJoined, DriverLost, Finished, Opened, Start
 from ...protocol.messages import Exited
 from ...study.errors import UserError
 from ..checking.plan import Plan
+from ..checking.shifts import refuse_other_stimuli
 from ..checking.truth import observer_for, true_values
 from ..following.client import Client
 from .children import Child, end
@@ -104,9 +105,16 @@ class Launch:
             end([*(s.child for s in self.supervisors.values() if s.child), self.controller])
             withdraw(self.connection_file)
         if isinstance(ending, Finished):
-            print(f"Finished. The responses are in {self.path}.")
+            print(f"Finished. The responses are in {self._place()}.")
         else:
-            print(f"Stopped by {ending.by if ending else 'Ctrl-C'}. All responses so far are in {self.path}. {RESUME}")
+            print(f"Stopped by {ending.by if ending else 'Ctrl-C'}. {self._how_to_go_on()}")
+
+    def _place(self) -> str:
+        return str(self.path) if self.path.exists() else f"{self.path.name}, which was moved from {self.path.parent}"
+
+    def _how_to_go_on(self) -> str:
+        moved = "" if self.path.exists() else " Move it back, or name its new folder with --data."
+        return f"All responses so far are in {self._place()}.{moved} {RESUME}"
 
     def _attend(self, client: Client) -> Finished | Stopped | None:
         """How the session ended; None if by Ctrl-C."""
@@ -150,10 +158,16 @@ class Launch:
     def _start_controller(self, drivers: list[str]) -> None:
         plan, request = self.plan, self.request
         self.path.parent.mkdir(parents=True, exist_ok=True)
+        started = plan.started(self.path.stem, self.simulated, request.replaces)
+        if not self.path.exists() or not (enrolled := journal.enrolment(self.path)):
+            refuse_other_stimuli(self.path.parent, started, plan.sources)
+        elif not enrolled.has_begun:  # a false start remembers whom it replaces
+            wanted = started.model_copy(update={"replaces": started.replaces or enrolled.replaces})
+            refuse_other_stimuli(self.path.parent, wanted, plan.sources)
         job = ControllerJob(
             journal=self.path,
             connection=self.connection_file,
-            started=plan.started(self.path.stem, self.simulated, request.replaces),
+            started=started,
             opened=Opened(rig=self.rig, versions={}, drivers=drivers, sources=plan.sources, notes=plan.findings.notes),
             seed=request.seed,
             linger_s=0 if self.rig.virtual else LAST_SCREEN_S,
@@ -171,7 +185,7 @@ class Launch:
         while True:
             heard_s, has_ended = client.heard_s, self.controller.has_ended
             events = client.poll(POLL_S)
-            if has_ended and not events:  # the journal has whatever it could not send any more
+            if has_ended and not events and self.path.exists():  # it has whatever could not be sent any more
                 events = [e for e in journal.read(self.path, Finished, Stopped) if e.number > client.after]
             for event in events:
                 self.progress.show(event)
@@ -187,7 +201,7 @@ class Launch:
                 raise UserError(self._controller_ended())
             if silent_polls * POLL_S > CONTROLLER_SILENCE_S:
                 self.controller.kill()
-                raise UserError(f"The controller stopped answering. Every response so far is in {self.path}. {RESUME}")
+                raise UserError(f"The controller stopped answering. {self._how_to_go_on()}")
             self._watch_drivers(client)
             self.progress.tick()
 
@@ -214,7 +228,7 @@ class Launch:
 
     def _controller_ended(self) -> str:
         cause = self.controller.cause_of_end()
-        return f"The controller has ended: {cause}\nEvery response that it took is in {self.path}. {RESUME}"
+        return f"The controller has ended: {cause}\nEvery response that it took is in {self._place()}. {RESUME}"
 
     def _job(self, name: str) -> DriverJob:
         return DriverJob(

@@ -140,3 +140,20 @@ def test_a_wrong_id_is_corrected_by_rename_and_not_by_the_files_name_alone(tmp_p
     for participant, message in [("P1", "exists already"), ("../P3", "cannot name a file"), ("P3", "has replaced")]:
         with pytest.raises(UserError, match=message):
             rename(path, participant)
+
+
+def test_a_column_that_differs_between_views_is_held_too(tmp_path):
+    def plan(exposure):
+        rows = f"name,file,view,exposure\none,a.png,front,1\none,b.png,back,{exposure}\ntwo,c.png,,\n"
+        (tmp_path / "stimuli.csv").write_text(rows)
+        (found := Plan.read(study, "virtual")).inspect()
+        return found
+
+    study = write_study(tmp_path)
+    study.write_text(study.read_text().replace('files = "*.png"', 'table = "stimuli.csv"'))
+    simulate(plan(0.5), tmp_path / "data", "P1", marked=False)
+    for participant in ("P1", "P2"):
+        with closing(Journal(tmp_path / "data" / f"{participant}.sqlite")) as journal:
+            with pytest.raises(UserError, match=r"one\.exposure of view 'back' was '0\.5' and is now '0\.6'"):
+                enrol(journal, plan(0.6).started(participant), None, 0, "")
+            assert enrol(journal, plan("0.50").started(participant), None, 0, "").participant == participant

@@ -110,3 +110,9 @@ def test_files_that_a_pattern_leaves_out_by_their_suffix_are_noted(tmp_path):
 
 def test_a_sound_in_another_format_is_not_taken_for_a_picture(tmp_path):
     assert "as WAV or FLAC" in stimuli(tmp_path, ["a.mp3"], files="*")[2][0]
+
+
+@pytest.mark.parametrize("name", ["Total", "SUM:", "Grand total"])
+def test_a_row_of_sums_does_not_become_a_grating(tmp_path, name):
+    (tmp_path / "table.csv").write_text(f"name,contrast\nfaint,0.1\nclear,0.2\n{name},0.3\n")
+    assert f"row 4: '{name}' looks like a sum" in stimuli(tmp_path, table="table.csv")[2][0]

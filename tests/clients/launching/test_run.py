@@ -199,3 +199,13 @@ def test_a_journal_that_is_deleted_under_its_session_loses_no_response(tmp_path,
         psyrig("control", "stop")
         assert run.end() == 0
     assert [int(row["question"]) for row in exported(run.journal)][:last] == list(range(1, last + 1))
+
+
+def test_the_closing_line_says_that_the_data_folder_was_moved(tmp_path):
+    with Run(write_study(tmp_path, "repetitions = 100\n"), "virtual", *SLOWLY) as run:
+        run.next("answered", question=2)
+        run.journal.parent.rename(tmp_path / "moved")
+        run.process.send_signal(signal.SIGINT)
+        assert run.end() == 0
+        assert "P01.sqlite, which was moved from" in run.output and "its new folder with --data" in run.output
+    assert len(exported(tmp_path / "moved")) >= 2
