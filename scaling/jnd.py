@@ -23,6 +23,8 @@ NEGLIGIBLE_LOG_WEIGHT = 4.0
 MOST_NODES = 30  # on each side
 FINE_NODES = 60
 BETWEEN_PEOPLE = 0.1
+WELL_BEGUN = 4  # showings of the average stimulus that a session has shown
+ALIGNING_STEPS = 100
 NEGLIGIBLE_SHARE = 0.15  # of the largest weight
 
 
@@ -81,10 +83,11 @@ def combine(scales: Sequence[JndScale]) -> JndScale:
     of the scale's variance. So finished sessions count about equally, and one that has barely begun not at all. The
     interval is Student's, from the spread between observers, and never narrower than their own errors allow.
     """
-    known = np.array([(scale.shown > 0) * scale.reliability * scale.reliability.mean() for scale in scales]) + 1e-9
+    known = np.array([(scale.shown > 0) * scale.reliability * _overall(scale) for scale in scales]) + 1e-9
     weight = 1 / (BETWEEN_PEOPLE + (1 - known) / known)
     weight[weight < NEGLIGIBLE_SHARE * weight.max(axis=0)] = 0
     weight /= weight.sum(axis=0)
+    scales = _aligned(scales, weight)
 
     def mean(field: str) -> Floats:
         return (weight * np.array([getattr(scale, field) for scale in scales]).reshape(len(scales), -1)).sum(axis=0)
@@ -105,6 +108,29 @@ def combine(scales: Sequence[JndScale]) -> JndScale:
         float(np.where(alone, mean("expected_r"), agreement).mean()),
         float(mean("lapse_rate").mean()),
     )
+
+
+def _overall(scale: JndScale) -> float:
+    """The mean reliability. A stimulus that a session still lacks when it is well begun was not in its study."""
+    seen = scale.shown > 0
+    is_well_begun = scale.shown.sum() > WELL_BEGUN * seen.sum()
+    return float(scale.reliability.mean(where=seen if is_well_begun else True))
+
+
+def _aligned(scales: Sequence[JndScale], weight: Floats) -> Sequence[JndScale]:
+    """Each scale has mean 0 over its own stimuli. Where those differ, shift the scales to agree on the shared ones."""
+    seen, counts = np.array([scale.shown > 0 for scale in scales]), weight.any(axis=1)
+    if (seen[counts] == seen[counts][0]).all():
+        return scales
+    values, offsets = np.array([scale.values for scale in scales]), np.zeros((len(scales), 1))
+    for _ in range(ALIGNING_STEPS):
+        group = (weight * (values + offsets)).sum(axis=0)
+        gaps = (group - group.mean() - values) * seen
+        offsets = gaps.sum(axis=1, keepdims=True) / np.maximum(seen.sum(axis=1, keepdims=True), 1)
+    return [
+        replace(scale, values=scale.values + offset, lower=scale.lower + offset, upper=scale.upper + offset)
+        for scale, offset in zip(scales, offsets, strict=True)
+    ]
 
 
 @dataclass(frozen=True)

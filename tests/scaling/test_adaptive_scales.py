@@ -67,7 +67,23 @@ def test_a_session_that_has_barely_begun_leaves_the_group_as_it_is(n, m, finishe
 
 def test_the_group_takes_a_stimulus_only_from_those_who_saw_it():
     saw, did_not = fit_jnd(3, [([0, 1, 2], 2)] * 9), fit_jnd(3, [([0, 1], 1)] * 9)
-    assert combine([saw, did_not]).values[2] == saw.values[2]
+    assert combine([saw, did_not]).se[2] == saw.se[2]
+
+
+@pytest.mark.parametrize("earlier_stimuli", [4, 6])
+def test_stimuli_that_were_added_for_later_participants_keep_their_distance(earlier_stimuli):
+    draw, truth = np.random.default_rng(0), 0.6 * np.arange(8)
+
+    def person(n):
+        pairs = [draw.choice(n, 2, replace=False) for _ in range(500)]
+        return fit_jnd(8, [(p, p[draw.normal(truth[p], 1 / JND_PER_NOISE).argmax()]) for p in pairs])
+
+    earlier, later = [person(earlier_stimuli) for _ in range(6)], [person(8) for _ in range(2)]
+    group, alone = combine(earlier + later), combine(later)
+    steps = [scale.values[earlier_stimuli:].mean() - scale.values[:earlier_stimuli].mean() for scale in (group, alone)]
+    assert steps[0] == pytest.approx(steps[1], abs=0.05)
+    widths = [(scale.upper - scale.lower)[:earlier_stimuli].mean() for scale in (group, alone)]
+    assert widths[0] < 0.6 * widths[1]  # so the earlier participants count
 
 
 @pytest.mark.parametrize("responses", [[], [([0, 1], 1)] * 500, [([0, 1], 1), ([2, 3, 4], 2)]])
