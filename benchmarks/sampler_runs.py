@@ -40,19 +40,20 @@ def to_goal(seed, name="bayes", n=100, m=8, goal=0.95, summed=False, agreement=N
     return follow(questions, observer, quality, goal, grain=grain)
 
 
-def promise(seed, n=100, m=8, **keys):
-    """Where r first was 0.95, where a block with the default rule ends, r there, and the JND intervals' coverage."""
-    observer, rule = Observer(n, seed, **keys), Stopping(Adaptive(), "bayes", n, m)
-    questions = AdaptiveQuestions("bayes", Adaptive(set_size=m, responses=CAP), n, False, str(seed), foresee=False)
+def promise(seed, n=100, m=8, goal=0.95, best=None, **keys):
+    """Where r first was at the goal, where the precision rule ends the block, r there, and the intervals' coverage."""
+    observer, rule = Observer(n, seed, **keys), Stopping(Adaptive(precision=goal), "bayes", n, m)
+    endless = Adaptive(set_size=m, responses=CAP, best=best)
+    questions = AdaptiveQuestions("bayes", endless, n, False, str(seed), foresee=False)
     sampler = questions.sampler
     course = follow(
         questions,
         observer,
-        lambda: quality_of(sampler.scale(), observer.truth),
-        0.95,
+        lambda: quality_of(sampler.scale(), observer.truth, best),
+        goal,
         lambda responses: rule.is_due(responses, 0, sampler.precision()),
     )
-    first = course.reaching(0.95)
+    first = course.reaching(goal)
     observer.answer(sampler, COVERED_AT - len(sampler.responses))
     scale = fit_jnd(n, sampler.responses[:COVERED_AT])
     truth = (observer.truth - observer.truth.mean()) / observer.settings.noise / JND_PER_NOISE

@@ -53,7 +53,8 @@ PROMISES = {
     "N=20": {"n": 20},
     "N=8, M=2": {"n": 8, "m": 2},
     "N=8, M=2, noise 0.2": {"n": 8, "m": 2, "noise": 0.2},
-    "cube": SLOW | {"shape": "cube"},
+    "`best = 10`, `precision = 0.9`": {"best": 10, "goal": 0.9},
+    "cube": {"shape": "cube"},
     "two clusters": SLOW | {"shape": "two clusters"},
 }
 
@@ -92,11 +93,11 @@ def table(cases):
 
 
 def promises():
-    heading("Case", "First at 0.95", "Stop", "Ratio", "r ≥ 0.95 at the stop", "Median r", "Coverage at 300", "Seeds")
+    heading("Case", "First there", "Stop", "Ratio", "There at the stop", "Median r", "Coverage at 300", "Seeds")
     for title, keys in PROMISES.items():
-        first, stop, r, coverage = np.array(runs(promise, 2 * FIRST_SEED, **keys)).T
+        first, stop, r, coverage = np.array(runs(promise, 3 * FIRST_SEED, **keys)).T
         first, stop = np.median(first), np.median(stop)
-        kept = f"{np.mean(r >= 0.95):.0%}", f"{np.median(r):.3f}"
+        kept = f"{np.mean(r >= keys.get('goal', 0.95)):.0%}", f"{np.median(r):.3f}"
         row(title, f"{first:.0f}", f"{stop:.0f}", f"{stop / first:.2f}", *kept, f"{coverage.mean():.0%}", len(r))
 
 

@@ -69,10 +69,14 @@ class Bayes(Sampler):
     def precision(self) -> float:
         """With `best`, it is the share of the best that `scale()` has right."""
         if self._precision is None:
-            from .precision import assured_correlation, assured_share
+            from .precision import assured_correlation, assured_order, assured_share
 
-            belief = self._updated(self._in_effect)
-            self._precision = assured_share(belief, self.best) if self.best else assured_correlation(belief, self._bits)
+            if self.n_stimuli == 2:
+                self._precision = assured_order(self.responses)
+            elif self.best:
+                self._precision = assured_share(self._updated(self._in_effect), self.best)
+            else:
+                self._precision = assured_correlation(self._updated(self._in_effect), self._bits)
         return self._precision
 
     def work_ahead(self) -> None:

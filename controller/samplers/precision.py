@@ -1,34 +1,56 @@
-"""How good the estimate is, judged without the truth and with enough caution to stop on."""
+"""How good the estimate is, judged without the truth and with enough caution to stop on.
+
+Errors are 1 / r² - 1. The constants were fitted to 1,800 simulated observers, with 4 to 200 stimuli in sets of 2 to 8,
+noise from 0.02 to 0.3 of the range, up to 5% lapses, and six shapes of values.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.optimize import brentq
+from scipy.special import betainc, ndtr
 
+from ...scaling.picks import Floats, Response
 from ...scaling.posterior import expected_correlation
 from .belief import Belief
 from .selection import margins
 
-# Early picks give the order of the values and hardly their spacing, which the model does not know that it lacks.
-# On values that rise as a square, 1 / r² - 1 was under 0.108 (r = 0.95) at so many bits per stimulus in 19 runs of 20.
-SPACING_ERROR, SPACING_BITS, SPACING_DECAY = 0.108, 4.37, 1.5
+# On values that rise as a square, the error is under 0.108 (r = 0.95) at so many bits per stimulus in nine runs of ten.
+SPACING_ERROR, SPACING_BITS = 0.108, 4.32
+EVEN_SKEW, MOST_SKEW = 0.07, 0.145  # evenly spaced values look about so skewed; and more than the most is no news
 
 
 def assured_correlation(belief: Belief, bits: float) -> float:
     """`bits` is the most that the responses can have told: the sum of log₂ of their sets' sizes."""
-    spacing_error = SPACING_ERROR * (SPACING_BITS * len(belief.mean) / bits) ** SPACING_DECAY
-    by_model = expected_correlation(belief.mean, belief.variance, belief.times, _caution(belief))
-    return min(by_model, (1 + spacing_error) ** -0.5)
+    n_stimuli, skew = len(belief.mean), np.clip(_skew(belief.mean), -MOST_SKEW, MOST_SKEW)
+    earliness = SPACING_BITS * n_stimuli / bits
+    # Early picks give the order of the values and hardly their spacing, which the model does not know that it lacks.
+    # A long upper tail is learnt last of all, since low stimuli seldom win: the first sign of one means more to come.
+    spacing_error = SPACING_ERROR * earliness**1.4 * np.exp(7 * max(skew - EVEN_SKEW, 0))
+    # Sets of near equals say little about the noise, so at first it may be much larger than it seems. It is judged
+    # mostly among the high values, where an upper tail makes it seem small. Few stimuli vary more from run to run.
+    caution = (1.7 + 21 * (belief.posterior.noise * earliness) ** 2 + 13 / n_stimuli) * np.exp(1.4 * skew)
+    by_model = expected_correlation(belief.mean, belief.variance, belief.times, caution)
+    return float(min(by_model, (1 + spacing_error) ** -0.5))
+
+
+def assured_order(responses: Sequence[Response]) -> float:
+    """Of two stimuli, r is 1 or -1. This is its expectation, if any rate of choosing the second was equally likely."""
+    second = sum(chosen for _, chosen in responses)
+    return float(abs(2 * betainc(second + 1, len(responses) - second + 1, 0.5) - 1))
 
 
 def assured_share(belief: Belief, best: int) -> float:
     """Of the `best` highest estimates, those that are expected to be truly among the `best` highest."""
-    variance = _caution(belief) * (belief.variance + belief.lower_tail()[1])
-    return float(ndtr(np.sort(margins(belief.mean, variance, best))[-best:]).mean())
+    near = np.exp(-0.5 * margins(belief.mean, belief.variance, best) ** 2) + 1e-12
+    near /= near.sum()
+    shared = belief.times(near)  # an error that all contenders share changes no rank
+    own = np.maximum(belief.variance - 2 * shared + near @ shared, 1e-9) + belief.lower_tail()[1]
+    mean, sd = belief.mean, np.sqrt(own)
+    line = brentq(lambda line: ndtr((mean - line) / sd).sum() - best, -100, 100)  # that so many are expected to pass
+    return float(ndtr((mean - line) / sd)[mean.argsort()[-best:]].mean())
 
 
-def _caution(belief: Belief) -> float:
-    """The factor on the model's own error variance, fitted to 1,400 simulated observers of all sizes and kinds.
-
-    Sets of near equals say little about the noise, so it may be much larger than it seems, the more so if it seems
-    large. And among few stimuli, the error varies more from run to run.
-    """
-    return 3 + 1.25 * belief.posterior.noise + 4.2 / len(belief.mean)
+def _skew(values: Floats) -> float:
+    centred = values - values.mean()
+    return float(np.mean(centred**3) / (centred.std() + 1e-9) ** 3)

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 from collections import Counter
@@ -44,6 +45,17 @@ def test_a_noisy_observer_is_kept_until_the_promise_holds():
         return np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1]
 
     assert sum(delivered(seed) >= 0.95 for seed in range(20)) >= 18
+
+
+def test_two_stimuli_are_compared_until_their_order_is_clear():
+    turns = itertools.cycle([0, 1])
+    assert len(answer_all(block(2), max)) == 5 and len(answer_all(block(2), lambda _: next(turns))) == 200
+
+
+def test_the_search_for_the_best_ends_soon_after_they_are_found():
+    questions, observer = block(60, best=6, precision=0.9), Observer(60, 1)
+    assert 25 < len(answer_all(questions, observer)) < 120
+    assert len({*questions.sampler.scale().argsort()[-6:]} & {*observer.truth.argsort()[-6:]}) >= 5
 
 
 def test_someone_who_presses_at_random_is_let_go_at_the_cap():
