@@ -48,6 +48,8 @@ class JndFit(Scale):
         self.by_participant = pd.DataFrame(np.transpose([own["scale"] for own in self.own]), self.scale.index, people)
         if partial := [person for person, row in zip(people, seen, strict=True) if not row.all()]:
             self.notes.append(f"Some stimuli were never shown to {named(partial)}; only the others count for those.")
+            if key == "acm-jnd" and len(people) > 1:
+                self.notes.append("Scales from 0 to 1 over different stimuli do not average well. Use the model 'jnd'.")
         most = max(map(len, each))
         if brief := [person for person, own in zip(people, each, strict=True) if len(own) < NEGLIGIBLE_SHARE * most]:
             self.notes.append(f"The few responses of {named(brief)} count little or nothing toward the group's scale.")
