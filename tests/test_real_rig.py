@@ -181,3 +181,4 @@ def test_a_driver_that_cannot_start_ends_the_run_with_one_message(tmp_path, scre
     arguments = [write_study(tmp_path), "--rig", tmp_path / "rig.toml", "--participant", "P01"]
     said = psyrig("run", *arguments, env=screen.env, status=1)
     assert "could not start" in said and said.count("none.ttf") == 1 and "goes on by itself" not in said
+    assert "Run the same command" in said

@@ -215,7 +215,7 @@ class Launch:
                 cause, complained = ended.cause_of_end(), bool(ended.complaint())
                 end([ended])
                 if not supervisor.has_joined and (complained or supervisor.failures >= MOST_FAILED_STARTS):
-                    raise UserError(f"The {name} driver could not start: {cause}")
+                    raise UserError(f"The {name} driver could not start: {cause}\n{RESUME}")
                 client.send(Exited(driver=name, reason=cause))
                 if supervisor.failures:
                     self.progress.say_once(f"Still waiting for {name}: {cause}")
