@@ -7,7 +7,7 @@ noise from 0.02 to 0.3 of the range, up to 5% lapses, and six shapes of values.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import root_scalar
 from scipy.special import betainc, ndtr
 
 from ...scaling.picks import Floats, Response
@@ -47,7 +47,8 @@ def assured_share(belief: Belief, best: int) -> float:
     shared = belief.times(near)  # an error that all contenders share changes no rank
     own = np.maximum(belief.variance - 2 * shared + near @ shared, 1e-9) + belief.lower_tail()[1]
     mean, sd = belief.mean, np.sqrt(own)
-    line = brentq(lambda line: ndtr((mean - line) / sd).sum() - best, -100, 100)  # that so many are expected to pass
+    # The line that `best` stimuli are expected to be above.
+    line = root_scalar(lambda line: ndtr((mean - line) / sd).sum() - best, bracket=(-100, 100)).root
     return float(ndtr((mean - line) / sd)[mean.argsort()[-best:]].mean())
 
 
