@@ -66,6 +66,8 @@ class Progress:
                 if event.driver in self._lost:
                     self._lost.remove(event.driver)
                     self.say(f"{event.driver} is back.")
+            case events.Finished() if self._bar:  # an adaptive block's total was only an estimate
+                self._bar.update(self._bar.tasks[0].id, total=self._bar.tasks[0].completed)
             case events.Paused():
                 reason = f": {event.reason.rstrip('.')}" if event.reason else ""
                 self.say(f"Paused by {event.by}{reason}. To go on: psyrig control resume")

@@ -34,8 +34,9 @@ def figure(comparison: Comparison, courses: Courses) -> Figure:
     drawn, goal = new_figure(8, 3.4), comparison.goal
     growth, share = drawn.subplots(1, 2)
     for name, each in courses.items():
-        # Further on, only the unlucky are still answering.
-        responses = np.arange(1, np.median([course.responses[-1] for course in each]) + 1)
+        # Before, not every first ranking has ended. Further on, only the unlucky are still answering.
+        first = max(course.responses[0] for course in each)
+        responses = np.arange(first, max(np.median([course.responses[-1] for course in each]), first) + 1)
         curves = [np.interp(responses, course.responses, course.quality) for course in each]
         low, median, high = np.quantile(curves, [0.1, 0.5, 0.9], axis=0)
         (line,) = growth.plot(responses, median, label=name)
