@@ -13,7 +13,7 @@ from scipy.special import betainc, ndtr
 from ...scaling.picks import Floats, Response
 from ...scaling.posterior import expected_correlation
 from .belief import Belief
-from .selection import margins
+from .selection import contention
 
 # On values that rise as a square, the error is under 0.108 (r = 0.95) at so many bits per stimulus in nine runs of ten.
 SPACING_ERROR, SPACING_BITS = 0.108, 4.32
@@ -42,16 +42,19 @@ def assured_order(responses: Sequence[Response]) -> float:
 
 def assured_share(belief: Belief, best: int) -> float:
     """Of the `best` highest estimates, those that are expected to be truly among the `best` highest."""
-    near = np.exp(-0.5 * margins(belief.mean, belief.variance, best) ** 2) + 1e-12
+    near = contention(belief.mean, belief.variance, best) + 1e-12
     near /= near.sum()
     shared = belief.times(near)  # an error that all contenders share changes no rank
     own = np.maximum(belief.variance - 2 * shared + near @ shared, 1e-9) + belief.lower_tail()[1]
-    mean, sd = belief.mean, np.sqrt(own)
-    # The line that `best` stimuli are expected to be above.
-    line = root_scalar(lambda line: ndtr((mean - line) / sd).sum() - best, bracket=(-100, 100)).root
-    return float(ndtr((mean - line) / sd)[mean.argsort()[-best:]].mean())
+
+    def chances_above(line: float) -> Floats:
+        return ndtr((belief.mean - line) / np.sqrt(own))
+
+    line = root_scalar(lambda line: chances_above(line).sum() - best, bracket=(-100, 100)).root
+    return float(chances_above(line)[belief.mean.argsort()[-best:]].mean())
 
 
 def _skew(values: Floats) -> float:
+    """Not from `scipy.stats`, which is slow to load and gives NaN for equal values."""
     centred = values - values.mean()
     return float(np.mean(centred**3) / (centred.std() + 1e-9) ** 3)

@@ -34,7 +34,7 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
     hint, unexplained = _hint(belief, aim.earlier, set_size)
     relevance = np.ones(len(mean))
     if aim.best:
-        relevance = np.exp(-0.5 * margins(belief.mean + hint, (variance + risk) * unexplained, aim.best) ** 2) + 1e-6
+        relevance = contention(belief.mean + hint, (variance + risk) * unexplained, aim.best) + 1e-6
     priority = (variance + RETEST_PRIORITY * risk) * relevance
 
     pool = _pool(belief, mean, priority, set_size, order)
@@ -70,9 +70,10 @@ def _hint(belief: Belief, earlier: Floats | None, set_size: int) -> tuple[Floats
     return (np.sqrt(1 - OWN_TASTE) * earlier - belief.mean) * explained, 1 - explained
 
 
-def margins(mean: Floats, variance: Floats, best: int) -> Floats:
-    """By how many standard deviations each stimulus is above the line between the `best` highest and the rest."""
-    return (mean - np.sort(mean)[-best - 1 :][:2].mean()) / np.sqrt(variance)
+def contention(mean: Floats, variance: Floats, best: int) -> Floats:
+    """How near each stimulus may be to the line between the `best` highest and the rest: 1 on it, 0 far from it."""
+    margin = (mean - np.sort(mean)[-best - 1 :][:2].mean()) / np.sqrt(variance)
+    return np.exp(-0.5 * margin**2)
 
 
 def win_chances(mean: Floats, covariance: Floats, noise: float) -> tuple[Floats, Floats]:
