@@ -47,6 +47,12 @@ def test_a_noisy_observer_is_kept_until_the_promise_holds():
     assert sum(delivered(seed) >= 0.95 for seed in range(20)) >= 18
 
 
+def test_a_long_upper_tail_is_waited_for():
+    questions, observer = block(100), Observer(100, 1, "cube")
+    assert len(answer_all(questions, observer)) > 180
+    assert np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1] >= 0.95
+
+
 def test_two_stimuli_are_compared_until_their_order_is_clear():
     turns = itertools.cycle([0, 1])
     assert len(answer_all(block(2), max)) == 5 and len(answer_all(block(2), lambda _: next(turns))) == 200

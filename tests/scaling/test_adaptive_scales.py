@@ -49,6 +49,12 @@ def test_rare_confusions_between_neighbours_are_not_all_put_down_to_lapses():
     assert np.mean((scale.lower < truth) & (truth < scale.upper)) >= 0.75 and np.ptp(scale.values) < 1.5 * np.ptp(truth)
 
 
+def test_summed_thresholds_over_different_stimuli_get_a_note():
+    rows = [("P1", "b", "a"), ("P2", "b", "a"), ("P2", "c", "b")] * 5
+    notes = fit([dict(zip(["participant", "winner", "loser"], row, strict=True)) for row in rows], "acm-jnd").notes
+    assert any("do not average well" in note for note in notes)
+
+
 def test_a_gap_that_was_never_confused_is_named():
     pairs = [("a", "b", "a")] * 20 + [("a", "b", "b")] * 30 + [("b", "c", "c")] * 50
     (note,) = fit([dict(zip(["first", "second", "chosen"], pair, strict=True)) for pair in pairs], "jnd").notes

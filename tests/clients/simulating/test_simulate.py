@@ -1,9 +1,12 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 from distributed import LocalCluster
 from PIL import Image
 
+from psyrig.clients.simulating.course import Course
+from psyrig.clients.simulating.output import figure
 from support import sounds
 from support.analysis import command, refusal
 from support.sessions import exported, psyrig
@@ -75,3 +78,9 @@ def test_a_session_ranks_in_place_and_the_next_can_start_from_it(study, tmp_path
     first, second = (dict(zip(r["shown"].split("|"), r["positions"].split("|"), strict=True)) for r in rows[:2])
     assert second == {name: place for name, place in first.items() if name != rows[0]["chosen"]}
     assert re.search(r"^acm +", simulated(path), re.MULTILINE)  # it takes no earlier responses
+
+
+def test_the_plot_begins_where_the_first_ranking_ends():
+    courses = {"random": [Course(responses=[7, 14], screens=[1, 2], quality=[0.4, 0.96])]}
+    growth, _ = figure(SimpleNamespace(goal=0.95, scenarios=[SimpleNamespace(best=None)]), courses).axes
+    assert list(growth.lines[0].get_xdata()) == list(range(7, 15))

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psyrig.controller import samplers
-from psyrig.controller.samplers import SAMPLERS, create
+from psyrig.controller.samplers import SAMPLERS, create, doubt
 from support.observers import Observer
 
 PAGE = Path(__file__).parents[3] / "docs" / "adaptive.md"
@@ -78,6 +78,19 @@ def test_a_stimulus_that_won_by_a_lapse_comes_down_again():
     lowest, *_ = order = observer.truth.argsort()
     sampler.record([lowest, *order[5::5]], lowest)
     assert (observer.answer(sampler, 70).scale() < sampler.scale()[lowest]).sum() < 8
+
+
+def test_a_long_session_is_weighed_in_batches_with_the_same_result(monkeypatch):
+    def scale():
+        sampler = create("bayes", 12, 4, 1)
+        for response in responses:
+            sampler.record(*response)
+        return sampler.scale(), sampler.next_set()
+
+    responses = Observer(12, seed=1, lapse_rate=0.1).answer(create("random", 12, 4, 1), 40).responses
+    whole, next_set = scale()
+    monkeypatch.setattr(doubt, "BATCH", 7)
+    assert scale() == (pytest.approx(whole), next_set)
 
 
 def test_adapted_sets_shrink_as_they_get_harder():
