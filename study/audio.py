@@ -23,7 +23,7 @@ class SoundSettings(Model):
     channels: list[str] = Field(default_factory=list)  # the speaker for each channel of the files
     gain_db: GainDb = 0.0
     gap_s: float = Field(default=0.5, ge=0, le=60)
-    ramp_s: float = Field(default=0.01, ge=0, le=5)
+    ramp_s: float = Field(default=0.0, ge=0, le=5)
     modes: dict[str, Mode] = Field(default_factory=dict)
     match_loudness: bool = False  # within each block, at the listening position
     level_db_spl: float | None = Field(default=None, ge=-20, le=140)  # needs a speaker profile
@@ -71,7 +71,7 @@ class Sound(Model):
     duration_s: float
     routing: dict[str, list[Gain]]  # speaker: its gain for each channel of the file
     gain_db: float = Field(default=0.0, ge=-700, le=700)
-    ramp_s: float = Field(default=0.01, ge=0, le=5)
+    ramp_s: float = Field(default=0.0, ge=0, le=5)
     # If the gain was chosen for a level in dB SPL, the sensitivity that it assumed. The driver corrects for its own.
     reference_db_spl: float | None = Field(default=None, ge=-200, le=400)
     level_db_spl: float | None = None  # for the record: as predicted at the listener, with the study's weighting

@@ -99,7 +99,7 @@ def test_all_problems_are_found_at_once(tmp_path):
         "hot.wav": "would pass the rig's cap of -1 dBFS",
         "click.wav": "too short for two ramps",
     }
-    (good, *bad), findings = check(tmp_path, ["good.wav", *expected], rig())
+    (good, *bad), findings = check(tmp_path, ["good.wav", *expected], rig(), ramp_s=0.01)
     assert good.routing == {"L": [1, 0], "R": [0, 1]}
     assert bad == [None] * len(expected)
     for file, cause in expected.items():
