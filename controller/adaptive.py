@@ -48,6 +48,10 @@ class AdaptiveQuestions:
     def expected(self) -> int:
         return self.stopping.expected(*self._standing())
 
+    @property
+    def continues(self) -> bool:
+        return self.sampler.continues
+
     def next(self) -> Sequence[int] | None:
         if self.stopping.is_due(*self._standing()):
             return None
@@ -62,9 +66,11 @@ class AdaptiveQuestions:
             shown.sort(key=self._lead.__getitem__)
         return shown
 
-    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float) -> None:
+    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float, continues: bool | None = None) -> None:
         self._past.append((copy.copy(self.sampler), shown, self.elapsed_s))
-        foreseen = self._foresight.take(shown, chosen) if self._foresight else None
+        if continues is not None:
+            self.sampler.continues = continues
+        foreseen = self._foresight.take(shown, chosen, self.continues) if self._foresight else None
         self._foresight = None
         if foreseen:
             self.sampler = foreseen
@@ -120,9 +126,10 @@ class Foresight:
         counts = Counter(stimulus for twin in self._ahead.copy().values() for stimulus in twin.next_set())
         return [stimulus for stimulus, _ in counts.most_common()]
 
-    def take(self, shown: Sequence[int], chosen: int) -> "Sampler | None":
+    def take(self, shown: Sequence[int], chosen: int, continues: bool) -> "Sampler | None":
         self._answered.set()
-        return self._ahead.get(chosen) if sorted(shown) == self._shown else None
+        is_foreseen = sorted(shown) == self._shown and continues == self._sampler.continues
+        return self._ahead.get(chosen) if is_foreseen else None
 
 
 def problems(name: str, settings: Adaptive, group_sizes: Sequence[int], sequential: bool) -> Iterator[str]:

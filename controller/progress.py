@@ -155,13 +155,14 @@ class Progress:
             self._tell(self._built, answer)
 
     def _tell(self, questions: Questions, answer: Answer) -> None:
-        questions.record([self._index[name] for name in answer.shown], self._index[answer.chosen], answer.elapsed_s)
+        shown, chosen = [self._index[name] for name in answer.shown], self._index[answer.chosen]
+        questions.record(shown, chosen, answer.elapsed_s, continues=answer.pick > 1)
 
     def _lay_out(self, chosen: Sequence[int]) -> Asked:
         started, stimuli = self.started, [self._stimuli[index] for index in chosen]
         names = [stimulus.name for stimulus in stimuli]
-        last = self.answers[-1] if self.answers else None
-        if last and last.block == self._block and set(names) == set(last.shown) - {last.chosen}:
+        if self._questions.continues:
+            last = self.answers[-1]
             rest = [i for i, name in enumerate(last.shown) if name != last.chosen]
             positions, sources = [last.positions[i] for i in rest], [last.sources[i] for i in rest]
             return self._asked([last.shown[i] for i in rest], positions, sources, last.pick + 1)

@@ -22,14 +22,18 @@ class Questions(Protocol):
         """How many responses the block is now expected to take in all."""
         ...
 
-    def next(self) -> Sequence[int] | None:
-        """The next question in presentation order, or None when the block is done.
-
-        The last set less the chosen one goes on with a ranking.
-        """
+    @property
+    def continues(self) -> bool:
+        """Whether the next question goes on with a ranking of the last set, less the chosen one."""
         ...
 
-    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float) -> None: ...
+    def next(self) -> Sequence[int] | None:
+        """The next question in presentation order, or None when the block is done."""
+        ...
+
+    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float, continues: bool | None = None) -> None:
+        """Take an answer. A journal says whether its question `continues` a ranking; None means as it was asked."""
+        ...
 
     def upcoming(self) -> Sequence[int]:
         """The few stimuli that are likely to follow the next question, for loading ahead."""
@@ -42,6 +46,8 @@ def david_pairs(n: int) -> list[tuple[int, int]]:
 
 
 class AllPairs:
+    continues = False
+
     def __init__(self, n: int, both_orders: bool, repetitions: int, mirrored: bool, seed: str) -> None:
         """Each pass has every pair once, shuffled, and reverses the pairs of the pass before."""
         draw, pairs = random.Random(seed), david_pairs(n)
@@ -55,7 +61,7 @@ class AllPairs:
     def next(self) -> Sequence[int] | None:
         return self._left[-1] if self._left else None
 
-    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float) -> None:
+    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float, continues: bool | None = None) -> None:
         # By content, not by count: the journal says what was asked, whatever this version would shuffle.
         del self._left[next(i for i in reversed(range(len(self._left))) if self._left[i] == tuple(shown))]
 
@@ -72,12 +78,16 @@ class Practice:
         self._done = 0
         self._rest: list[int] = []
 
+    @property
+    def continues(self) -> bool:
+        return len(self._rest) > 1
+
     def next(self) -> Sequence[int] | None:
         if self._done >= self.expected:
             return None
-        return self._rest if len(self._rest) > 1 else self._draw(self._done)
+        return self._rest if self.continues else self._draw(self._done)
 
-    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float) -> None:
+    def record(self, shown: Sequence[int], chosen: int, elapsed_s: float, continues: bool | None = None) -> None:
         self._done += 1
         self._rest = [stimulus for stimulus in shown if stimulus != chosen]
 

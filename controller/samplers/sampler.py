@@ -31,6 +31,7 @@ class Sampler(ABC):
         self.picked = 0  # so many of the last responses were picks from one set
         self.rest: tuple[int, ...] = ()  # and these remain of it
         self._next: tuple[int, ...] = ()
+        self._continues: bool | None = None  # None until it is decided
 
     @abstractmethod
     def new_set(self) -> Sequence[int]:
@@ -51,18 +52,30 @@ class Sampler(ABC):
     def work_ahead(self) -> None:  # noqa: B027
         """Do slow work that a later `next_set` would otherwise do. It may be called on a copy, on another thread."""
 
+    @property
+    def continues(self) -> bool:
+        """Whether `next_set` goes on with a ranking. The set cannot tell: a fresh one may equal the rest by chance."""
+        if self._continues is None:
+            self._continues = len(self.rest) > 1 and self.picked < (self.picks or self.picks_wanted())
+        return self._continues
+
+    @continues.setter
+    def continues(self, continues: bool) -> None:
+        """Say it of the response that is recorded next, as a journal does, whatever this sampler would have chosen."""
+        self._continues, self._next = continues, ()
+
     def next_set(self) -> Sequence[int]:
         """The stimuli to show, in no meaningful order. In the middle of a ranking, those that remain."""
         if not self._next:
-            goes_on = len(self.rest) > 1 and self.picked < (self.picks or self.picks_wanted())
-            self._next = self.rest if goes_on else tuple(map(int, self.new_set()))
+            self._next = self.rest if self.continues else tuple(map(int, self.new_set()))
         return list(self._next)
 
     def record(self, shown: Sequence[int], chosen: int) -> None:
         """`chosen` is one of the stimuli in `shown`, not a position. `shown` need not have come from `next_set`."""
         shown, chosen = self.checked(shown, chosen)
-        self.picked = self.picked + 1 if shown == self.rest else 1
-        self.rest, self._next = tuple(stimulus for stimulus in shown if stimulus != chosen), ()
+        self.picked = self.picked + 1 if shown == self.rest and self.continues else 1
+        self.rest = tuple(stimulus for stimulus in shown if stimulus != chosen)
+        self._next, self._continues = (), None
         self.responses.append((shown, chosen))
 
     def checked(self, shown: Sequence[int], chosen: int) -> Response:

@@ -3,8 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from psyrig.clients.tables.responses import results, session_rows
+from psyrig.controller import samplers
 from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.protocol.messages import Declined, Failed, Online, Ready
+from psyrig.study.adaptive import Adaptive
 from support.core import Booth, make_session
 from support.sessions import wait_until
 
@@ -247,6 +249,27 @@ def test_a_larger_set_of_sounds_is_heard_in_full_and_then_has_play_buttons():
     found = found.restarted()
     found.to_question()
     assert None not in {item.onset_s for item in found.presentation.items}
+
+
+@pytest.mark.parametrize("sampler", ["bayes", "acm", "random"])
+def test_a_fresh_set_that_equals_the_rest_of_the_last_is_played_in_full(sampler, monkeypatch):
+    monkeypatch.setattr(samplers.kind(sampler), "new_set", lambda self: range(len(self.responses) % 2, 4))
+    found = asking("abcd", slots=4, design={"sampler": sampler}, adaptive={"set_size": 4, "picks": 1, "responses": 6})
+    for answered in range(6):
+        assert not found.presentation.continues and None not in {item.onset_s for item in found.presentation.items}
+        found.answer()
+        if answered == 2:
+            found = found.restarted()
+            found.to_question()
+    assert [(len(answer.shown), answer.pick) for answer in found.events("answered")] == [(4, 1), (3, 1)] * 3
+
+
+@pytest.mark.parametrize(("continues", "following"), [(True, 4), (False, 2)])
+def test_the_journal_and_not_the_set_tells_a_sampler_how_far_a_ranking_is(continues, following):
+    questions = AdaptiveQuestions("random", Adaptive(set_size=4, picks=2), 4, False, "", foresee=False)
+    questions.record([0, 1, 2, 3], 0, 1.0, continues=False)
+    questions.record([1, 2, 3], 1, 1.0, continues=continues)
+    assert (len(questions.next()), questions.continues) == (following, not continues)
 
 
 def test_play_buttons_keep_to_a_limit_on_replays_and_a_grid_has_no_sides():
