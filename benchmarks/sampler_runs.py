@@ -12,7 +12,7 @@ from psyrig.clients.simulating.course import follow, quality_of
 from psyrig.controller.adaptive import AdaptiveQuestions
 from psyrig.controller.samplers import create
 from psyrig.controller.stopping import Stopping
-from psyrig.scaling.jnd import JND_PER_NOISE, fit_jnd
+from psyrig.scaling.bayes.jnd import JND_PER_NOISE, fit_jnd
 from psyrig.study.adaptive import Adaptive
 from support.observers import Observer
 

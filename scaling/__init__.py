@@ -18,13 +18,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .acm import fit_acm as fit_acm
+    from .bayes.jnd import fit_jnd as fit_jnd
     from .contrast_response import fit_contrast_response as fit_contrast_response
     from .errors import Refusal as Refusal
     from .fitting import estimate as estimate
     from .fitting import fit as fit
     from .groups import fit_each as fit_each
     from .input.forms import from_matrix as from_matrix
-    from .jnd import fit_jnd as fit_jnd
     from .likelihood.resampling import bootstrap as bootstrap
 
 _HOMES = {
@@ -35,7 +35,7 @@ _HOMES = {
     "fit_acm": "acm",
     "fit_contrast_response": "contrast_response",
     "fit_each": "groups",
-    "fit_jnd": "jnd",
+    "fit_jnd": "bayes.jnd",
     "from_matrix": "input.forms",
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from .picks import Floats, Response, pack
+from .bayes.picks import Floats, Response, pack
 
 PASSES = 5
 STEEPEST = 1.0  # per rank; the likelihood alone would make the slope infinite wherever no answer contradicts the order

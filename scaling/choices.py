@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .picks import Floats as Floats
+from .bayes.picks import Floats as Floats
 
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]

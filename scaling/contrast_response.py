@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 
-from .picks import Floats
+from .bayes.picks import Floats
 
 FEWEST_LEVELS = 6
 EXPONENTS = (0.05, 10.0)

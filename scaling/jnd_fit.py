@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from .acm import fit_acm
+from .bayes.jnd import MOST_STIMULI, NEGLIGIBLE_SHARE, JndScale, combine, fit_jnd
+from .bayes.picks import Response
 from .choices import NOT_SHOWN, Bools, Choices, Floats, Ints
 from .errors import Refusal, listed, named
-from .jnd import MOST_STIMULI, NEGLIGIBLE_SHARE, JndScale, combine, fit_jnd
-from .picks import Response
 from .scale import Scale
 from .text import Grid, aligned, counted
 

@@ -6,7 +6,7 @@ from threadpoolctl import threadpool_limits
 
 from ...protocol.events import Answered, Started
 from ...scaling.acm import count_wins
-from ...scaling.jnd import fit_jnd
+from ...scaling.bayes.jnd import fit_jnd
 from ..report.drawings import draw_matrix, draw_scale, draw_times
 from ..report.style import new_figure, styled, svg
 

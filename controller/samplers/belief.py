@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scaling.picks import Floats, Response, differences, pack, weigh
-from ...scaling.posterior import Posterior
+from ...scaling.bayes.picks import Floats, Response, differences, pack, weigh
+from ...scaling.bayes.posterior import Posterior
 from . import doubt
 
 MOST_PENDING = 128

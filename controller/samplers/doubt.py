@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 from scipy.special import ndtr
 
-from ...scaling.picks import Floats
-from ...scaling.posterior import Posterior
+from ...scaling.bayes.picks import Floats
+from ...scaling.bayes.posterior import Posterior
 
 VALUES = np.linspace(-3.1, 3.1, 32)
 IMPRESSIONS, STEP = np.linspace(-4.34, 4.34, 32, retstep=True)

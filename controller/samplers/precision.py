@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import root_scalar
 from scipy.special import betainc, ndtr
 
-from ...scaling.picks import Floats, Response
-from ...scaling.posterior import expected_correlation
+from ...scaling.bayes.picks import Floats, Response
+from ...scaling.bayes.posterior import expected_correlation
 from .belief import Belief
 from .selection import contention
 

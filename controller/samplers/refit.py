@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # these load SciPy, which the first question does not need
-    from ...scaling.picks import Response
-    from ...scaling.posterior import Posterior
+    from ...scaling.bayes.picks import Response
+    from ...scaling.bayes.posterior import Posterior
     from .belief import Belief
 
 
@@ -33,8 +33,8 @@ class Refit:
             return self._belief
 
     def _fitted(self) -> "Posterior":
-        from ...scaling.picks import pack
-        from ...scaling.posterior import Posterior
+        from ...scaling.bayes.picks import pack
+        from ...scaling.bayes.posterior import Posterior
 
         with self._lock:
             if self._posterior is None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from ...scaling.picks import Floats
+from ...scaling.bayes.picks import Floats
 from .belief import Belief
 
 ANCHORS = 12

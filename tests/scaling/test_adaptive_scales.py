@@ -5,9 +5,9 @@ from scipy.optimize import minimize
 from psyrig.controller.samplers import create
 from psyrig.scaling import fit
 from psyrig.scaling.acm import _logistics, count_wins, fit_acm
+from psyrig.scaling.bayes.jnd import JND_PER_NOISE, combine, fit_jnd
+from psyrig.scaling.bayes.picks import noise_covariance, pack, weigh
 from psyrig.scaling.contrast_response import fit_contrast_response
-from psyrig.scaling.jnd import JND_PER_NOISE, combine, fit_jnd
-from psyrig.scaling.picks import noise_covariance, pack, weigh
 from support.observers import Observer
 
 
