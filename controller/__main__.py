@@ -31,6 +31,7 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
     job.opened.versions = versions
     journal = journals.Journal(job.journal)
     started = enrol(journal, job.started, job.seed, now(), utc_now())
+    journal.upgrade()
     session = Session(started, islice(journals.read(job.journal), 1, None), job.opened, now())
     session.progress.next_question()  # a long replay happens now, before any driver waits for a heartbeat
     gate = Gate(job.opened.rig.network, str(job.journal.resolve()))

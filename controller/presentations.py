@@ -27,8 +27,9 @@ class Presentations:
     def question(self, asked: Asked, upcoming: list[int], replays: int, playing: Container[int] | None) -> Prepare:
         """`playing` holds the positions that a replay presents; None for the first presentation."""
         started, block = self.started, self.started.blocks[asked.block]
-        has_play_buttons = self.are_sounds and started.slots > 2
-        may_replay = replays < self.study.design.replays
+        max_replays = self.study.design.replays
+        has_play_buttons = self.are_sounds and started.slots > 2 and max_replays != 0
+        may_replay = replays < (max_replays or 0)
         if playing is None:
             already_heard = has_play_buttons and asked.pick > 1 and asked.attempt == 1
             playing = () if already_heard else asked.positions
@@ -43,7 +44,7 @@ class Presentations:
             gap_s=self.gap_s,
             duration_s=duration_s,
             continues=asked.pick > 1,
-            play_label=self.text.play if has_play_buttons and (may_replay or not self.study.design.replays) else "",
+            play_label=self.text.play if has_play_buttons and (may_replay or max_replays is None) else "",
             replay_label=self.text.replay if may_replay else "",
             expects="choice",
             question=asked.question,

@@ -5,16 +5,19 @@ Online     the last missing driver                the next message or question: 
 Ready      from every presenter of the cue        `Start`
 Played     from every presenter of the cue        the response window opens; held presses are judged
 Pressed    inside the window                      `Answered`, `Continued` or `Replayed`, and the next `Prepare`
+Pressed    after a spoilt presentation            `Spoilt`, and the same question; `Paused` if that keeps happening
 Failed     any driver                             `Interrupted`; waits for the driver
 Declined   the present cue                        `Interrupted`, `Paused`; waits for the experimenter
 Command    see `command`
 """
 
+from collections import deque
 from collections.abc import Iterable
 
 from ..protocol import events
 from ..protocol.events import Asked, Event, Opened, Started
 from ..protocol.messages import Command, Declined, Failed, Online, Played, Prepare, Pressed, Ready, Start, Upcoming
+from ..protocol.spoilage import Spoilage
 from ..protocol.wire import Message
 from .cue import Cue
 from .job import CONTROLLER
@@ -24,6 +27,7 @@ from .progress import Progress
 TRAVEL_S = 0.01  # allowed for `Start` to reach the drivers
 MOST_IGNORED = 20  # journalled for one cue, so that a stuck key cannot fill the disk
 MOST_HELD = 1000
+MAX_SPOILT, RECENT_ANSWERS = 3, 5  # so many of the last answers pause the session
 STARTING = "starting"
 
 
@@ -40,6 +44,8 @@ class Session:
         self.paused = self.over = False
         self.cue: Cue | None = None
         self._now_s = self._pressed_s = now_s
+        self._spoilage = Spoilage(started)
+        self._were_spoilt: deque[bool] = deque(maxlen=RECENT_ANSWERS)
         self._button_tests = {
             f"test {driver} {position + 1}": (driver, position)
             for driver, box in opened.rig.boxes().items()
@@ -249,10 +255,23 @@ class Session:
             self._replay(cue, cue.asked, press)
             return
         self._button_tests.pop(cue.screen, None)
-        self._emit(events.Continued(screen=cue.screen) if cue.screen else self._answer(cue, cue.asked, driver, press))
-        if not cue.screen and (shortfall := self.progress.shortfall()):
-            self._emit(events.Noted(by=CONTROLLER, text=shortfall))
+        if cue.screen:
+            self._emit(events.Continued(screen=cue.screen))
+        else:
+            self._take(self._answer(cue, cue.asked, driver, press))
         self._advance()
+
+    def _take(self, answer: events.Answered) -> None:
+        reason = self._spoilage.reason(answer)
+        self._were_spoilt.append(bool(reason))
+        self._emit(events.Spoilt(**dict(answer), reason=reason) if reason else answer)
+        if not reason and (shortfall := self.progress.shortfall()):
+            self._emit(events.Noted(by=CONTROLLER, text=shortfall))
+        if sum(self._were_spoilt) >= MAX_SPOILT:
+            count = f"{MAX_SPOILT} of the last {len(self._were_spoilt)} presentations were spoilt, the last by {reason}"
+            self._emit(events.Paused(by=CONTROLLER, reason=f"{count}. See what else the computer is doing."))
+            self.paused = True
+            self._were_spoilt.clear()
 
     def _replay(self, cue: Cue, asked: Asked, press: Pressed) -> None:
         cue.attempt.replays += 1
@@ -289,3 +308,4 @@ class Session:
         self.effects.append(event)
         self.over |= isinstance(event, events.Finished | events.Stopped)
         self.progress.apply(event)
+        self._spoilage.apply(event)

@@ -11,6 +11,8 @@ from ..study.study import Study
 from .messages import Facts
 from .wire import KINDS, Message, WireError
 
+JOURNAL_VERSION = 2
+
 
 class Event(Message):
     number: int = 0  # from 1, without gaps
@@ -32,6 +34,7 @@ class Block(Model):
 class Started(Event):
     """The first event: all that stays fixed for the session."""
 
+    version: int = JOURNAL_VERSION  # that the session began with
     session: str = ""
     participant: str
     simulated: bool
@@ -92,10 +95,10 @@ class Continued(Event):
 
 
 class Question(Event):
-    """What `Asked` and `Answered` share."""
+    """What `Asked` and its answers share."""
 
     question: int  # from 1, practice included
-    attempt: int  # above 1 if it was interrupted, repeated or undone before
+    attempt: int  # above 1 if it was interrupted, spoilt, repeated or undone before
     block: int
     shown: list[str]  # in presentation order; from left to right if side by side
     positions: list[int]
@@ -134,12 +137,15 @@ class Presented(Event):
     driver: str
     onsets_s: list[float]
     end_s: float
+    durations_s: list[float] = Field(default_factory=list)
     dropped_frames: int
     underruns: int
     late: bool
 
 
-class Answered(Question):
+class Judgment(Question):
+    """What `Answered` and `Spoilt` share."""
+
     attribute: str
     group: str
     chosen: str
@@ -160,6 +166,16 @@ class Answered(Question):
     @property
     def clean(self) -> bool:
         return not (self.dropped_frames or self.underruns or self.late)
+
+
+class Answered(Judgment):
+    """The answer that settles a question."""
+
+
+class Spoilt(Judgment):
+    """An answer to a spoilt presentation. It does not count, and the question is asked again."""
+
+    reason: str
 
 
 class Ignored(Event):

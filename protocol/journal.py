@@ -7,17 +7,18 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, Literal, NamedTuple, TypeVar, overload
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from ..study.errors import UserError
+from .archives import needs_writing, writable_copy
 from .disks import is_local
-from .events import Answered, Event, Finished, Retracted, Started, event_type
+from .events import JOURNAL_VERSION, Answered, Event, Finished, Judgment, Retracted, Started, event_type
+from .upgrade import upgrade_started
 from .wire import WireError
 
-VERSION = 1
 APPLICATION_ID = 0x50535952  # "PSYR"
 SUFFIX = ".sqlite"
 EVENTS_PER_READ = 1000
@@ -54,11 +55,22 @@ class Journal:
             # A write-ahead log needs memory that all readers share, so one on another machine could ruin it.
             mode = "WAL" if is_local(path) else "TRUNCATE"
             self._database.executescript(f"PRAGMA journal_mode={mode}; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON")
-            if is_new:
-                schema = Path(__file__).with_suffix(".sql").read_text(encoding="utf-8")
-                stamp = f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={VERSION}"
-                self._database.executescript(f"BEGIN; {schema}; {stamp}; COMMIT")
+        if is_new:
+            self._add_schema(after_version=0)
         self._file = path.open("rb")  # closed after the database, since closing it drops SQLite's locks
+
+    def upgrade(self) -> None:
+        """Get ready for this version's events, as a resumed session must. No event is rewritten."""
+        (version,) = self._database.execute("PRAGMA user_version").fetchone()
+        if version < JOURNAL_VERSION:
+            self._add_schema(after_version=version)
+
+    def _add_schema(self, after_version: int) -> None:
+        versions = range(after_version + 1, JOURNAL_VERSION + 1)
+        schema = "".join(Path(__file__).with_name(f"journal-{each}.sql").read_text("utf-8") for each in versions)
+        stamp = f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={JOURNAL_VERSION}"
+        with self._writing():
+            self._database.executescript(f"BEGIN; {schema}; {stamp}; COMMIT")
 
     def restore(self) -> bool:
         """Write the file anew if it was deleted, as by a move to another disk. SQLite would write on into nothing.
@@ -92,27 +104,28 @@ class Journal:
 
     def after(self, number: int, most: int) -> list[dict[str, Any]]:
         rows = self._database.execute("SELECT kind, data FROM events WHERE number > ? LIMIT ?", (number, most))
-        return [{"kind": kind, **json.loads(data)} for kind, data in rows]
+        return [{"kind": kind, **_fields(kind, data)} for kind, data in rows]
 
     def clear(self) -> None:
         with self._writing(), self._database:
             self._database.execute("DELETE FROM events")
             self._database.execute("DELETE FROM session")
 
-    def rename(self, started: Started, participant: str, note: Event) -> None:
-        """The one change to what was written. `note` keeps the earlier ID."""
-        data = started.model_copy(update={"participant": participant}).model_dump_json()
+    def correct(self, field: Literal["participant", "replaces"], value: str, notes: Iterable[Event]) -> None:
+        """The only changes to what was written. A note keeps the earlier value."""
         with self._writing():
-            self._database.execute("UPDATE events SET data = ? WHERE number = ?", (data, started.number))
-            self._database.execute("UPDATE session SET participant = ?", (participant,))
-        self.append([note])  # which commits all three
+            (data,) = self._database.execute("SELECT data FROM events WHERE number = 1").fetchone()
+            data = json.dumps(json.loads(data) | {field: value}, ensure_ascii=False)
+            self._database.execute("UPDATE events SET data = ? WHERE number = 1", (data,))
+            self._database.execute(f"UPDATE session SET {field} = ?", (value,))
+        self.append(notes)  # which commits it all
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, so that a copy of that file alone has every answer."""
         with self._writing():
             self._database.execute("PRAGMA wal_checkpoint(PASSIVE)")
             # The next write starts the log afresh, at the cost of a second flush. Let that not be an answer.
-            self._database.execute(f"PRAGMA user_version={VERSION}")
+            self._database.execute(f"PRAGMA application_id={APPLICATION_ID}")
 
     def close(self) -> None:
         with suppress(sqlite3.OperationalError):  # someone is reading; the log then stays, which does no harm
@@ -196,17 +209,37 @@ def _select(path: Path, kinds: tuple[type[Event], ...], condition: str, order: s
     only = f"AND kind IN ({', '.join(repr(kind.kind) for kind in kinds)})" if kinds else ""
     rows = _query(path, f"SELECT kind, data FROM events WHERE {condition} {only} ORDER BY {order}")
     try:
-        return [event_type(kind).model_validate_json(data) for kind, data in rows]
+        return [_event(kind, data) for kind, data in rows]
     except (WireError, ValidationError) as error:
         raise UserError(f"{path} holds an event that this psyrig cannot read. Update psyrig.") from error
 
 
+def _event(kind: str, data: str) -> Event:
+    if kind == Started.kind:
+        return Started.model_validate(_fields(kind, data))
+    return event_type(kind).model_validate_json(data)
+
+
+def _fields(kind: str, data: str) -> dict[str, Any]:
+    return upgrade_started(json.loads(data)) if kind == Started.kind else json.loads(data)
+
+
 def _query(path: Path, sql: str) -> list[Any]:
     """All rows at once: on a network drive, the writer has to wait for every reader."""
-    try:
+
+    def rows(file: Path) -> list[Any]:
         # Not opened read-only: only a writer can finish the recovery that a crash has left to do.
-        with closing(sqlite3.connect(path.resolve(strict=True))) as database:
+        with closing(sqlite3.connect(file)) as database:
             return database.execute(sql).fetchall() if _holds_a_journal(database, path) else []
+
+    file = path.resolve(strict=True)
+    try:
+        try:
+            return rows(file)
+        except sqlite3.OperationalError as error:
+            if not needs_writing(error):
+                raise
+            return rows(writable_copy(file))
     except sqlite3.DatabaseError as error:
         raise UserError(f"Cannot read {path} as a psyrig journal: {error}.") from error
 
@@ -218,18 +251,22 @@ def _holds_a_journal(database: sqlite3.Connection, path: Path) -> bool:
     ).fetchone()
     if tables and application != APPLICATION_ID:
         raise UserError(f"{path} is not a psyrig journal. Move it out of the data folder.")
-    if version > VERSION:
+    if version > JOURNAL_VERSION:
         raise UserError(f"{path} has journal version {version}, which this psyrig cannot read. Update psyrig.")
     return bool(tables)
 
 
 def _plain(event: Event) -> tuple[Any, ...]:
-    if isinstance(event, Answered):
+    if isinstance(event, Judgment):
         where = (event.question, event.attempt, event.block, event.attribute, event.group)
         positions = "|".join(str(position + 1) for position in event.positions)
         return (*where, "|".join(event.shown), positions, event.chosen, event.response_time_s, event.clean)
     return (event.question if isinstance(event, Retracted) else None, *[None] * 9)
 
 
+def lock_file(path: Path) -> Path:
+    return path.with_name(f".{path.stem}.lock")
+
+
 def _lock(path: Path) -> FileLock:
-    return FileLock(path.with_name(f".{path.stem}.lock"))
+    return FileLock(lock_file(path))

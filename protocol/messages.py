@@ -119,6 +119,7 @@ class Played(Message):
     cue: int = 0
     onsets_s: list[float]  # of each item that was presented, or of the message
     end_s: float
+    durations_s: list[float] = Field(default_factory=list)  # of each timed picture, as it was shown
     dropped_frames: int = Field(default=0, ge=0, le=10**9)
     underruns: int = Field(default=0, ge=0, le=10**9)
     late: bool = False  # it began noticeably after the start that was asked for

@@ -26,7 +26,7 @@ class Design(Model):
     practice: int = Field(default=0, ge=0, le=1000)
     break_every: int | None = Field(default=None, ge=1)
     pause_s: float = Field(default=0.5, ge=0, le=60)
-    replays: int = Field(default=0, ge=0, le=1000)
+    replays: int | None = Field(default=None, ge=0, le=1000)  # None: only sets of 3 or more sounds, without limit
     familiarise: bool = False
     participants: int | None = Field(default=None, ge=1, le=2000)  # planned; `check` prints the balance for them
 

@@ -15,6 +15,7 @@ import psutil
 from faults import injuries as faults
 from faults.audit import audit
 from faults.lab import Lab
+from psyrig.controller.job import CONTROLLER
 from support.sessions import NEEDS_ROOT, events, wait_until
 
 EXAMPLES = ["listening", "contrast", "gloss"]
@@ -52,7 +53,8 @@ def recover(lab):
         restart_if_ended(lab)
         new = events(lab.run.journal, after=lab.run.seen)
         lab.run.seen = new[-1]["number"] if new else lab.run.seen
-        assert not [event for event in new if event["kind"] == "paused"], lab.run.output
+        pauses = [event for event in new if event["kind"] == "paused"]
+        assert all(pause["by"] == CONTROLLER for pause in pauses), lab.run.output
         return any(event["kind"] == "answered" and event["time_s"] > since_s for event in new)
 
     try:

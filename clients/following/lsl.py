@@ -43,6 +43,9 @@ class Markers:
                     yield f"onset/{order + 1}/{self._names[source]}", onset_s
             case events.Answered():
                 yield f"response/{event.chosen}", event.pressed_s
+            case events.Spoilt():
+                yield f"response/{event.chosen}", event.pressed_s
+                yield f"spoilt/{event.question}", event.time_s
             case events.Asked():
                 yield f"{'question' if event.block else 'practice'}/{event.question}", event.time_s
             case events.Interrupted() | events.Retracted() | events.Replayed():

@@ -25,6 +25,8 @@ def narrate(event: events.Event) -> str:
         case events.Answered():
             marks = " (practice)" * event.practice + " (disturbed)" * (not event.clean)
             return f"Response {event.question}: {event.chosen}, after {event.response_time_s:.2f} s{marks}"
+        case events.Spoilt():
+            return f"Response {event.question} does not count, because of {event.reason}. The question comes again"
         case events.Ignored():
             return f"Ignored {event.button or 'a press'} on {event.driver}: {event.reason}"
         case events.Interrupted():

@@ -53,7 +53,9 @@ def rename(path: Path, participant: str) -> Path:
     with closing(journal.Journal(path)) as writer:
         if old != target.stem and (latest := journal.last(path)):
             place = {"number": latest.number + 1, "time_s": latest.time_s, "utc": utc_now()}
-            writer.rename(started, target.stem, Noted(by=OWNER, text=f"The participant's ID was '{old}'.", **place))
+            writer.correct(
+                "participant", target.stem, [Noted(by=OWNER, text=f"The participant's ID was '{old}'.", **place)]
+            )
     if Path(f"{path}-wal").exists():  # it would stay behind, with what it holds
         raise UserError(f"Another program has {path} open. Close that, and run this command again.")
     return path.rename(target)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from ...controller.job import CONTROLLER
 from ...protocol import events
+from ..following.narration import narrate
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
@@ -54,6 +55,8 @@ class Progress:
                 self._advance(event.question, event)
                 if not event.clean:
                     self.say_once(f"Presentations are disturbed ({_disturbance(event)}); the export marks them.")
+            case events.Spoilt():
+                self.say(f"{narrate(event)}.")
             case events.DriverLost() if event.driver not in self._starting:
                 self._lost.add(event.driver)
                 self.say_once(

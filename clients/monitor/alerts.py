@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from ...controller.job import CONTROLLER
 from ...protocol.events import Asked, Shown
 from .state import State
 
@@ -34,10 +35,13 @@ def alerts(state: State, now_s: float) -> Iterator[Alert]:
             yield Alert("lost", "bad", f"Device lost: {name}", detail)
     if state.paused and state.paused.by in state.devices:
         yield Alert("declined", "bad", f"Declined by {state.paused.by}", sentence(state.paused.reason))
+    if state.paused and state.paused.by == CONTROLLER:
+        yield Alert("spoilt", "bad", "Presentations are spoilt", sentence(state.paused.reason))
     if not (state.paused or state.missing):
         yield from _silence(state, now_s)
     yield from _carelessness(state)
-    if (disturbed := sum(not answer.clean for answer in state.answers[-RECENT:])) >= DISTURBED_OF_RECENT:
+    disturbed = sum(not each.clean or each.question in state.repeated for each in state.answers[-RECENT:])
+    if disturbed >= DISTURBED_OF_RECENT:
         detail = f"{disturbed} of the last {RECENT} had dropped frames, underruns or a late start."
         yield Alert("disturbed", "warning", "Presentations are disturbed", detail)
 

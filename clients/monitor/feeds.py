@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from ...protocol import journal
 from ...protocol.connection import Connection
-from ...protocol.events import Answered, Event, Opened, Started
+from ...protocol.events import Event, Judgment, Opened, Started
 from ...protocol.messages import Command
 from ...study.errors import UserError
 from ..following.client import command, unreachable
@@ -148,6 +148,6 @@ def _session_times_s(events: list[Event]) -> Iterator[float]:
     for event in events:
         if isinstance(event, Opened):
             ahead_s = 0.0
-        elif isinstance(event, Answered):
+        elif isinstance(event, Judgment):
             ahead_s = max(event.pressed_s - event.time_s, ahead_s)
         yield event.time_s + ahead_s

@@ -71,7 +71,7 @@ class Painter(threading.Thread):
 def paint(state: State) -> Painting:
     from .charts import charts  # loads matplotlib
 
-    answers = [answer for answer in state.answers if answer.block == state.block]
+    answers = [answer for answer in state.unspoilt if answer.block == state.block]
     results = {"key": key(state), "title": block_title(state, state.block), "responses": len(answers)}
     try:
         numbers, figures = charts(state.started, answers)

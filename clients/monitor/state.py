@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ...protocol import events
 from ...protocol.events import Answered, Asked, Event, Opened, Scheduled, Shown, Started
 from ...protocol.messages import Facts
+from ...protocol.spoilage import Spoilage
 
 LOG_LINES = 200
 ROUTINE = (Asked, Answered, Shown, events.Continued, Scheduled, events.Presented, events.ClockEstimated)
@@ -29,6 +30,9 @@ class State:
         self.opened: Opened | None = None
         self.devices: dict[str, Device] = {}
         self.answers: list[Answered] = []  # those that stand
+        self.repeated: deque[int] = deque(maxlen=LOG_LINES)  # the questions that came again because they were spoilt
+        self._spoilage = Spoilage(started)
+        self._spoilt: set[int] = set()  # the numbers of answers that stand in version 1 although they were spoilt
         self.asked: Asked | None = None  # the latest question
         self.on_screen: Asked | Shown | None = None
         self.schedule: Scheduled | None = None  # of what is on the screen
@@ -41,6 +45,7 @@ class State:
 
     def apply(self, event: Event) -> None:
         self.last = event
+        self._spoilage.apply(event)
         if not isinstance(event, ROUTINE):
             self.log.append(event)
         match event:
@@ -58,10 +63,14 @@ class State:
                 self.schedule = event
             case Answered():
                 self.answers.append(event)
+                if self._spoilage.reason(event):
+                    self._spoilt.add(event.number)
                 self.revision = event.number
                 if self.schedule and self.is_virtual:
                     took_s = max(event.time_s - self.schedule.time_s, 0.001)
                     self.pace = (event.pressed_s - self.schedule.start_s) / took_s
+            case events.Spoilt():
+                self.repeated.append(event.question)
             case events.Retracted():
                 self.answers.pop()
                 self.revision = event.number
@@ -77,6 +86,11 @@ class State:
                 self.ending = event
             case _:
                 self._apply_to_device(event)
+
+    @property
+    def unspoilt(self) -> list[Answered]:
+        """The answers that a scale or a bias may rest on."""
+        return [answer for answer in self.answers if answer.number not in self._spoilt]
 
     @property
     def is_virtual(self) -> bool:

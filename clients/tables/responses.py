@@ -1,10 +1,12 @@
 """One tidy row for each response, from the events of a session."""
 
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from ...protocol import journal
-from ...protocol.events import Answered, DriverJoined, Event, Retracted, Started
+from ...protocol.events import Answered, Asked, DriverJoined, Event, Judgment, Presented, Retracted, Spoilt, Started
+from ...protocol.spoilage import Spoilage
 from ...scaling.input.counting import counting
 from ...study.errors import UserError
 
@@ -13,29 +15,36 @@ Row = dict[str, Cell]
 
 
 def session_rows(events: Iterable[Event]) -> list[Row]:
-    """Every response, with practice and retracted ones marked. Other kinds of events are passed over."""
+    """Every response, with practice, retracted and spoilt ones marked. Other kinds of events are passed over."""
     rows: list[Row] = []
     standing: list[Row] = []
     tabulator = None
     for event in events:
         if isinstance(event, Started):
             tabulator = _Tabulator(event)
-        elif isinstance(event, Answered) and tabulator:
+        elif isinstance(event, Judgment) and tabulator:
             rows.append(tabulator.row(event))
-            standing.append(rows[-1])
-        elif isinstance(event, DriverJoined) and tabulator:
-            tabulator.note(event)
+            if isinstance(event, Answered):
+                standing.append(rows[-1])
         elif isinstance(event, Retracted):
             standing.pop()["retracted"] = True
+        elif tabulator:
+            tabulator.note(event)
     return rows
+
+
+def _journal_rows(path: Path, started: Started) -> list[Row]:
+    kinds: list[type[Event]] = [DriverJoined, Answered, Spoilt, Retracted]
+    if started.version == 1 and started.study.picture.duration_s:  # it marked no answer as spoilt
+        kinds += [Asked, Presented]
+    return session_rows(chain([started], journal.read(path, *kinds)))
 
 
 def data_rows(data: Path) -> list[Row]:
     """The same for a data folder, a study's folder or one journal, finished or not."""
-    kinds = (Started, DriverJoined, Answered, Retracted)
     enrolled = enrolments(data)
     replaced = {(each.study, each.simulated, each.replaces) for each in enrolled.values() if each and each.has_begun}
-    rows = [row for path in enrolled for row in session_rows(journal.read(path, *kinds))]
+    rows = [row for path in enrolled for started in journal.read(path, Started) for row in _journal_rows(path, started)]
     for row in rows:
         row["replaced"] = (row["study"], row["simulated"], row["participant"]) in replaced
     return rows
@@ -86,12 +95,15 @@ class _Tabulator:
         self.columns = {(stimulus.group, stimulus.name): stimulus.columns for stimulus in started.stimuli}
         self.free = list(dict.fromkeys(key for columns in self.columns.values() for key in columns if key != self.by))
         self.calibrations: dict[str, str] = {}
+        self.spoilage = Spoilage(started)
 
-    def note(self, joined: DriverJoined) -> None:
-        uncalibrated = "uncalibrated" if joined.facts.get("uncalibrated") else ""
-        self.calibrations[joined.driver] = str(joined.facts.get("profile") or uncalibrated)
+    def note(self, event: Event) -> None:
+        self.spoilage.apply(event)
+        if isinstance(event, DriverJoined):
+            uncalibrated = "uncalibrated" if event.facts.get("uncalibrated") else ""
+            self.calibrations[event.driver] = str(event.facts.get("profile") or uncalibrated)
 
-    def row(self, answer: Answered) -> Row:
+    def row(self, answer: Judgment) -> Row:
         started, shown, positions = self.started, answer.shown, answer.positions
         index, is_pair = shown.index(answer.chosen), len(shown) == 2
         sides = ["left", "right"] if positions[0] < positions[1] else ["right", "left"]
@@ -127,6 +139,7 @@ class _Tabulator:
             "calibration": self.calibrations.get("audio") or self.calibrations.get("display"),
             "practice": answer.practice,
             "retracted": False,
+            "spoilt": isinstance(answer, Spoilt) or bool(self.spoilage.reason(answer)),
             "replaced": False,
             "device": answer.driver,
             "button": answer.button,

@@ -121,7 +121,7 @@ def test_a_press_that_overtakes_a_report_waits_for_it_and_inherits_its_disturban
     found.press(0, after_s=0.01)
     assert not found.events("answered")
     found.played("audio", underruns=2)
-    (answer,) = found.events("answered")
+    (answer,) = found.events("spoilt")
     assert (answer.chosen, answer.underruns, answer.clean) == (answer.shown[1], 2, False)
 
 
@@ -220,7 +220,7 @@ def test_replays_are_limited_and_logged():
     found.played("display")
     found.press(None, action="play")
     found.press(0)
-    (answer,) = found.events("answered")
+    (answer,) = found.events("spoilt")
     assert (answer.replays, answer.attempt, answer.underruns, len(found.events("replayed"))) == (1, 1, 1, 1)
 
 
@@ -286,11 +286,32 @@ def test_play_buttons_keep_to_a_limit_on_replays_and_a_grid_has_no_sides():
     ]
 
 
+@pytest.mark.parametrize("slots", [2, 3])
+def test_no_replays_means_none_and_the_rest_of_a_set_is_then_played_again(slots):
+    found = asking("abcd", slots=slots, design={"practice": 2, "replays": 0})
+    for _ in range(2):
+        assert None not in {item.onset_s for item in found.presentation.items}
+        assert not found.presentation.play_label and not found.presentation.replay_label
+        found.present()
+        found.press(found.presentation.items[0].position, action="play")
+        found.press(found.presentation.items[0].position)
+    assert not found.events("replayed") and len(found.events("answered")) == 2
+
+
+@pytest.mark.parametrize(("slots", "replays"), [(2, 0), (3, 30)])
+def test_by_default_only_larger_sets_of_sounds_are_replayed_and_without_limit(slots, replays):
+    found = asking("abcd", slots=slots, design={"practice": 1})
+    for _ in range(30):
+        found.present()
+        found.press(0, action="play")
+    assert len(found.events("replayed")) == replays
+
+
 def test_later_picks_among_sounds_are_as_disturbed_as_the_hearing_that_they_rest_on():
     found = asking("abcde", slots=4, design={"practice": 4})
     found.ready()
     found.played("display")
-    found.played("audio", underruns=1)
+    found.played("audio", late=True)
     found.press(0)
     for _ in range(3):
         found.answer()

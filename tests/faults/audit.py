@@ -23,6 +23,7 @@ def audit(lab, path, injuries):
     answers = [event for event in log if isinstance(event, Answered)]
     assert [answer.question for answer in answers] == list(range(1, len(answers) + 1)), "lost or doubled"
     assert len({answer.pressed_s for answer in answers}) == len(answers), "one press answered twice"
+    assert not any(answer.underruns for answer in answers), "a spoilt answer counts"
 
     disturbed, asked, due, hit = 0, None, None, None
     unbroken = Progress(log[0]) if log and isinstance(log[0], Started) else None

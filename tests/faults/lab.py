@@ -14,12 +14,13 @@ from psyrig.clients.launching.demo import write_example
 from support import jack
 from support.boxes import Cedrus
 from support.serial_rig import SerialRig
-from support.sessions import Run, events, require_root
+from support.sessions import PSYRIG, Run, events, require_root
 from support.xvfb import Xvfb
 
 FAKETIME = "/usr/$LIB/faketime/libfaketimeMT.so.1"  # the loader fills in $LIB
 RESPONSES = 60
 SOUND_S = 0.25
+PAUSING = ("paused", "resumed", "opened")
 PATIENCE_S = 1.5  # before the participant presses again
 
 
@@ -100,6 +101,12 @@ class Lab(ExitStack):
         (self.folder / "study.toml").write_text(study.replace("[design]", "[design]\npause_s = 0.1"))
         (self.folder / "rig.toml").write_text(f"{rig}\n{box}")
 
+    def _resume(self, journal):
+        """As the experimenter would. If a fault has ended the run meanwhile, the next one begins unpaused."""
+        command = [PSYRIG, "control", "resume", "--journal", journal]
+        while self.run.process.poll() is None and [e["kind"] for e in events(journal, *PAUSING)][-1:] == ["paused"]:
+            subprocess.run(command, capture_output=True)
+
     def _take_part(self, done):
         draw, journal, seen, cue, due_s = random.Random(0), None, 0, None, 0.0
         while not done.wait(0.02):
@@ -107,8 +114,10 @@ class Lab(ExitStack):
                 journal, seen, cue = self.run.journal, 0, None
             for event in events(journal, after=seen):
                 seen = event["number"]
-                if event["kind"] == "answered":
+                if event["kind"] in ("answered", "spoilt"):
                     self.acknowledged[journal, seen] = event
+                elif event["kind"] == "paused":  # faults or a busy machine have spoilt too many presentations
+                    self._resume(journal)
                 elif event["kind"] == "shown":
                     cue, due_s = event, time.perf_counter() + 0.45
                 elif event["kind"] == "asked":

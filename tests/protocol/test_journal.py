@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,6 +10,7 @@ from psyrig.protocol.events import Answered
 from psyrig.protocol.journal import Journal
 from psyrig.study.errors import UserError
 from support.core import Booth, make_session
+from support.sessions import require_root
 
 
 @pytest.fixture
@@ -53,7 +55,7 @@ def test_a_copy_of_a_running_sessions_file_alone_has_every_answer(tmp_path, log)
     ("script", "message"),
     [
         ("CREATE TABLE mine (x)", "not a psyrig journal"),
-        ("PRAGMA user_version=2", "version 2"),
+        ("PRAGMA user_version=3", "version 3"),
         (None, "not a database"),
     ],
 )
@@ -81,3 +83,19 @@ def test_a_journal_that_is_overwritten_with_an_older_copy_loses_nothing(tmp_path
         writer.append(log[10:])
     assert list(journal.read(path)) == log
     assert len(list(tmp_path.glob("*.displaced"))) == 1
+
+
+@pytest.mark.parametrize("logs", [["-wal"], ["-wal", "-shm"], []])
+def test_a_killed_session_on_a_read_only_disk_is_read_whole(tmp_path, log, logs):
+    require_root()
+    (archive := tmp_path / "archive").mkdir()
+    with closing(write(tmp_path / "P01.sqlite", log)) as writer:
+        if not logs:
+            writer.checkpoint()
+        for suffix in ["", *logs]:
+            shutil.copy(tmp_path / f"P01.sqlite{suffix}", archive)
+    subprocess.run(["mount", "--bind", "-o", "ro", archive, archive], check=True)
+    try:
+        assert list(journal.read(archive / "P01.sqlite")) == log
+    finally:
+        subprocess.run(["umount", "--lazy", archive], check=True)

@@ -57,7 +57,7 @@ def test_the_specification_names_every_message_and_event_with_its_fields():
     page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
     rows = {match[1]: match[0] for match in re.finditer(r"(?m)^\| `(\w+)` \|.*", page)}
     for kind, message in KINDS.items():
-        if message not in (events.Event, events.Question):
-            base = events.Question if message is events.Answered else events.Event
+        if message not in (events.Event, events.Question, events.Judgment):
+            base = {events.Answered: events.Question, events.Spoilt: events.Judgment}.get(message, events.Event)
             own = message.model_fields.keys() - (base.model_fields if issubclass(message, events.Event) else ())
             assert not [name for name in own if f"`{name}`" not in rows[kind]], kind
