@@ -43,6 +43,8 @@ class PictureSettings(Look):
     fixation_deg: Degrees | None = None  # the diameter of a dot at the centre
     show_question: bool = True
     same_size: bool = False  # images without a size in degrees all get the longer side of the smallest
+    pixel_for_pixel: bool = False  # refuse to reduce or enlarge any image
+    ignore_profiles: bool = False  # take the images' values as they are, whatever their files say of their colours
 
     background: float | None = Field(default=None, ge=0, le=1)  # linear, from the screen's black to its white
     background_cd_m2: float | None = Field(default=None, ge=0)
@@ -95,3 +97,11 @@ class Pattern(Model):
 
 
 Visual = Picture | Pattern
+
+
+def scale_words(least: float, greatest: float) -> str:
+    """Complete "The images are shown …", given their least and greatest number of screen pixels per file pixel."""
+    if least == greatest == 1:
+        return "pixel for pixel"
+    percents = dict.fromkeys(f"{scale:.{2 if 0 < abs(scale - 1) < 0.01 else 0}%}" for scale in (least, greatest))
+    return f"at {' to '.join(percents)} of their size in pixels"

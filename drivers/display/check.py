@@ -6,19 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
-from pydantic import ValidationError
-
 from ...calibration.display_profile import DisplayProfile, ScreenMode
 from ...calibration.timing import latest_timing
-from ...study.display import OF_IMAGES, OF_PATTERNS, DisplayRig, Look, Pattern, Picture, PictureSettings, Visual
+from ...study.display import DisplayRig, Look, Pattern, Picture, PictureSettings, Visual, scale_words
 from ...study.errors import Findings, UserError
 from ...study.files import sha256
 from ...study.rig import Rig
 from ...study.stimuli import Entry
-from ...study.tables import number
 from . import limits
 from .geometry import Layout, View, in_pixels
 from .light import Response, is_photometric
+from .looks import look_of, without_effect
 from .survey import Survey, survey
 
 GABOR_SDS = 8  # the diameter that is drawn; at its edge the window is down to 0.03%
@@ -35,17 +33,23 @@ def inspect(
     rig_folder: Path,
     stimuli_folder: Path,
     findings: Findings,
+    begun: bool = False,
 ) -> list[Visual | None]:
-    """One source for each entry, or None where there is a problem with it."""
+    """One source for each entry, or None where there is a problem with it.
+
+    A study that has `begun` must stay as it is, so what has no effect in it is only noted.
+    """
     real_rig = rig if rig and not rig.virtual else None
     if real_rig and "display" not in real_rig.network.remote:  # a study of sounds, too, has its buttons on the screen
         with findings.catching():
             _refuse_stale_timing(real_rig.display, rig_folder)
     if not entries:
         return []
-    mistakes = list(_mistakes(settings, slots, has_patterns=not all(entry.file for entry in entries)))
+    mistakes = list(_mistakes(settings, slots))
     for mistake in mistakes:
         findings.problem(mistake)
+    for text in without_effect(entries, settings):
+        (findings.note if begun else findings.problem)(text)
     sources: list[Visual | None] = [None] * len(entries)
     surveys: dict[str, Survey] = {}
     with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
@@ -78,8 +82,8 @@ def _refuse_stale_timing(rig: DisplayRig, rig_folder: Path) -> None:
     latest_timing(rig_folder, ScreenMode, lambda mode: mode.suits(rig), in_use)
 
 
-def _mistakes(s: PictureSettings, slots: int, has_patterns: bool) -> Iterator[str]:
-    """Keys of `[picture]` that contradict each other, or that would have no effect."""
+def _mistakes(s: PictureSettings, slots: int) -> Iterator[str]:
+    """Keys of `[picture]` that contradict each other."""
     is_ring = s.shape(slots) == "ring"
     if s.envelope != "none" and not s.duration_s:
         yield "picture.envelope needs picture.duration_s. Add it."
@@ -99,20 +103,16 @@ def _mistakes(s: PictureSettings, slots: int, has_patterns: bool) -> Iterator[st
         yield 'picture.radius_deg is for layout = "ring". Use spacing_deg.'
     elif s.spacing_deg and is_ring:
         yield "picture.spacing_deg is for a row or a grid. Use radius_deg."
-    stated = s.model_dump(exclude_defaults=True)
-    if "gap_s" in stated and not s.sequential:
-        yield "picture.gap_s is for sequential = true. The pause between questions is design.pause_s."
-    if not has_patterns and (unused := [key for key in stated if key in OF_PATTERNS]):
-        yield (
-            f"picture.{' and picture.'.join(unused)} would change nothing: only Gabors and gratings have that, and "
-            "every stimulus is a file. Edit the images, and take it out of [picture]."
-        )
+    if s.pixel_for_pixel and s.same_size:
+        yield "picture.same_size resizes images, which picture.pixel_for_pixel forbids. Keep one."
 
 
 def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visual, Survey | None]:
-    look = _look(entry, settings)
+    look = look_of(entry, settings)
     if not entry.file:
         return _pattern(look), None
+    if settings.pixel_for_pixel and look.size_deg:
+        raise UserError("size_deg resizes an image, which picture.pixel_for_pixel forbids. Keep one.")
     path = folder / entry.file
     digest = sha256(path)
     found = survey(path, digest, look)
@@ -126,26 +126,6 @@ def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visu
         exposure=look.exposure,
     )
     return picture, found
-
-
-def _look(entry: Entry, settings: PictureSettings) -> Look:
-    """The study's settings, with what the entry's own columns override. Other columns only describe it."""
-    keys = {"size_deg", *(OF_IMAGES if entry.file else OF_PATTERNS)}
-    cells = {key: _value(key, cell) for key, cell in entry.columns.items() if key in keys}
-    try:
-        return Look.model_validate({key: getattr(settings, key) for key in keys} | cells)
-    except ValidationError as failure:
-        error = failure.errors()[0]
-        raise UserError(f"{error['loc'][0]} = {error['input']!r:.60}: {error['msg']}. Mend that cell.") from failure
-
-
-def _value(key: str, cell: str) -> str | float:
-    if key in ("pattern", "encoding") and cell.isalpha():
-        return cell.lower()
-    try:
-        return number(cell)
-    except UserError as error:
-        raise UserError(f"{key}: {error}") from error
 
 
 def _pattern(look: Look) -> Pattern:
@@ -196,6 +176,19 @@ def _note_sizes(pictures: list[Picture], settings: PictureSettings, findings: Fi
         )
 
 
+def _note_unknown_scale(settings: PictureSettings, findings: Findings) -> None:
+    unknown = "whether the images fit pixel for pixel" if settings.pixel_for_pixel else "the scale of the images"
+    findings.note(
+        f"The rig file has no resolution_px, so {unknown} is not known until the screen opens. To know it beforehand, "
+        "add that under [display], as `psyrig devices` prints it."
+    )
+
+
+def _note_scale(scales: tuple[float, float], to_fit: bool, findings: Findings) -> None:
+    hint = ", reduced to fit. Set picture.size_deg for a fixed size, or pixel_for_pixel to forbid it" if to_fit else ""
+    findings.note(f"Images will be shown {scale_words(*scales)}{hint}.")
+
+
 def _note_profile(path: Path, profile: DisplayProfile, background: float, findings: Findings) -> None:
     simulated = " (simulated)" * profile.simulated
     findings.note(
@@ -230,8 +223,10 @@ def _check_rig(
         layout = Layout(View.of(rig, rig.window_px or resolution_px, resolution_px[0]), settings, visuals, slots)
         problems += limits.layout_problems(layout)
         pile_up = limits.pile_up(layout)
-        if layout.scale < 1:
-            findings.note(f"Images are reduced to {layout.scale:.0%} to fit. Set picture.size_deg for a fixed size.")
+        if layout.image_scales and not problems:
+            _note_scale(layout.image_scales, layout.scale < 1, findings)
+    elif not resolution_px and any(isinstance(visual, Picture) for visual in visuals):
+        _note_unknown_scale(settings, findings)
     problems += limits.light_problems(response, settings, visuals, pile_up) if response else []
     problems += limits.timing_problems(settings, refresh_hz) if refresh_hz else []
     for problem in problems:

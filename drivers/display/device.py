@@ -75,11 +75,12 @@ class Display:
             "width_px": window.size_px[0],
             "height_px": window.size_px[1],
             "refresh_hz": window.mode.refresh_hz,
+            "stated_hz": window.stated_hz and round(window.stated_hz, 2),
             "measured_hz": window.measured_hz and round(window.measured_hz, 2),
             "vsync": window.vsync,
             "ramp": window.ramp(),
             "px_per_deg": None if math.isnan(window.view.px_per_deg) else round(window.view.px_per_deg, 3),
-            "image_scale": round(layout.scale, 4),
+            **_scale_facts(layout),
         }
 
     def _calibration(self) -> tuple[Response, Facts]:
@@ -219,6 +220,13 @@ class Display:
 
     def close(self) -> None:
         self._opened.close()
+
+
+def _scale_facts(layout: Layout) -> Facts:
+    if not layout.image_scales:
+        return {}
+    least, greatest = layout.image_scales
+    return {"image_scale": round(least, 5), "max_image_scale": round(greatest, 5)}
 
 
 def open_device(job: Job) -> Device:

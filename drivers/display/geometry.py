@@ -109,11 +109,23 @@ class Layout:
         return Box(0, round(band * height), width, height - round(band * height))
 
     @cached_property
+    def room_px(self) -> tuple[float, float]:
+        """The width and height that each stimulus may have in the largest question."""
+        return self._arrange(self.most_slots)[1]
+
+    @cached_property
     def scale(self) -> float:
         """The one factor that reduces all images without a size in degrees, if the largest would not fit."""
         sizes = [self._wanted_px(picture) for picture in in_pixels(self.visuals)]
-        _, (width, height) = self._arrange(self.most_slots)
+        width, height = self.room_px
         return min([1.0, *(FILL * min(width / w, height / h) for w, h in sizes if w > width or h > height)])
+
+    @cached_property
+    def image_scales(self) -> tuple[float, float] | None:
+        """The least and the greatest number of screen pixels per pixel of a file. None if there are no images."""
+        pictures = [visual for visual in self.visuals if isinstance(visual, Picture)]
+        scales = [max(self.size_px(picture)) / max(picture.size_px) for picture in pictures]
+        return (min(scales), max(scales)) if scales else None
 
     def size_px(self, visual: Visual) -> Size:
         if not isinstance(visual, Picture):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from ...study.display import DisplayRig, Pattern, Picture, PictureSettings, Visual
-from .geometry import Box, Layout, Point, uses_degrees
+from .geometry import Box, Layout, Point, in_pixels, uses_degrees
 from .light import Response
 
 DURATION_TOLERANCE = 0.05
@@ -43,6 +43,8 @@ def timing_problems(settings: PictureSettings, refresh_hz: float) -> Iterator[st
 
 def layout_problems(layout: Layout) -> Iterator[str]:
     view, area = layout.view, layout.area
+    if layout.settings.pixel_for_pixel and layout.scale < 1:
+        yield _reduction_problem(layout)
     boxes = [Box.around(centre, layout.largest_px) for centre in layout.centres(layout.most_slots)]
     if any(box.overlap(area) != box for box in boxes):
         width = max(box.right for box in boxes) - min(box.left for box in boxes)
@@ -61,6 +63,16 @@ def layout_problems(layout: Layout) -> Iterator[str]:
             f"{finest_cpd:g} cycles per degree is finer than the screen's pixels, which allow "
             f"{view.px_per_deg / 2:.1f}. Lower frequency_cpd, or seat the participant farther away."
         )
+
+
+def _reduction_problem(layout: Layout) -> str:
+    width, height = layout.room_px
+    worst = max(in_pixels(layout.visuals), key=lambda each: max(each.size_px[0] / width, each.size_px[1] / height))
+    hint = "" if layout.settings.sequential else ", or make room with show_question = false or sequential = true"
+    return (
+        f"picture.pixel_for_pixel is set, but {worst.file} has {worst.size_px[0]}×{worst.size_px[1]} pixels, and the "
+        f"screen has {int(width)}×{int(height)} for each image. Crop the images, use a larger screen{hint}."
+    )
 
 
 def light_problems(

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from statistics import fmean, median
 
+from ...calibration.display_profile import same_rate
+
 SHORTEST_PERIOD_S = 0.0019  # 500 Hz, with room
 JITTER = 0.15  # of a period
 
@@ -28,3 +30,9 @@ def measure_hz(flip: Callable[[], float], frames: int, sleep: Callable[[float], 
     if any(len(intervals) < 0.75 * len(idle) for intervals in steady):
         return None
     return 1 / fmean(steady[0] + steady[1])
+
+
+def rates_agree(a_hz: float, b_hz: float) -> bool:
+    """Whether two figures can be of one refresh rate. A system may cut it down to a whole number: 59 for 59.94."""
+    low_hz, high_hz = sorted((a_hz, b_hz))
+    return same_rate(low_hz, high_hz) or (low_hz % 1 == 0 and high_hz < low_hz + 1.2)

@@ -13,7 +13,7 @@ from ...study.errors import UserError
 from ..device import DeviceLost
 from . import system
 from .geometry import Point, Size, View
-from .refresh import measure_hz
+from .refresh import measure_hz, rates_agree
 
 pyglet.options.shadow_window = False
 pyglet.options.debug_gl = False  # it would ask for errors after every call
@@ -46,7 +46,7 @@ def resolution_px(screen: Any) -> Size:
 def stated_hz(screen: Any) -> float | None:
     """The refresh rate that the system claims."""
     mode = screen.get_mode()
-    return float(mode.rate) if mode and mode.rate else None
+    return float(mode.rate) if mode and mode.rate and mode.rate > 1 else None  # Windows says 1 for "the default"
 
 
 class Window:
@@ -69,6 +69,7 @@ class Window:
         self.exposed = self._gone = self._pointer_hidden = False
         self.size_px: Size = self._window.get_framebuffer_size()
         self.vsync, self.refresh_hz = False, NOMINAL_HZ
+        self.stated_hz = stated_hz(self.screen)
         self.measured_hz: float | None = None
 
     def _refuse_other_size(self) -> None:
@@ -102,39 +103,57 @@ class Window:
             ) from error
 
     def measure_refresh(self, needs_vsync: bool) -> None:
-        """Find the real refresh rate, and refuse a screen that does not keep the rig file's word."""
-        from pyglet import gl
-
-        def flip() -> float:
-            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
-            return self.flip()
-
-        rig, stated, measured = self.rig, stated_hz(self.screen), None
-        expected = rig.refresh_hz or stated
-        self.vsync = True  # while measuring, each flip must wait if it can
+        """Find the real refresh rate, and refuse a screen that does not keep its own word or the rig file's."""
+        rig, stated = self.rig, self.stated_hz
         # A desktop animates a new window for a moment, so a poor first result earns longer tries.
-        for frames in (12, 60, 120) if needs_vsync else (8,):
-            measured = measure_hz(flip, frames)
-            if measured and same_rate(measured, expected or measured):
-                break
-        if needs_vsync and not measured:
-            raise UserError(
-                f"Screen {rig.screen} has no steady vsync, so pictures would tear and their durations be wrong. Turn "
-                "vsync on and variable refresh off in the graphics settings, or put vsync = false under [display]."
-            )
+        measured = self._measure_hz((12, 60, 120) if needs_vsync else (8,))
+        if needs_vsync:
+            self._refuse_unsteady(measured)
         actual = measured if needs_vsync else stated  # a short measurement proves little
-        if actual and rig.refresh_hz and not same_rate(actual, rig.refresh_hz):
+        if actual and rig.refresh_hz and not rates_agree(actual, rig.refresh_hz):
             raise UserError(
                 f"Screen {rig.screen} refreshes at {actual:.1f} Hz, but the rig file says refresh_hz = "
                 f"{rig.refresh_hz:g}. Set the screen back, or change the rig file."
             )
-        self.vsync = bool(measured) and (needs_vsync or same_rate(measured or 0, expected or 0))
+        self.vsync = needs_vsync or (bool(rig.refresh_hz or stated) and self._is_expected(measured))
         self.measured_hz = measured if self.vsync else None
         # A stated rate that the measurement bears out is the more exact, and gives each session the same frame counts.
         borne_out = (rate for rate in (rig.refresh_hz, stated) if rate and same_rate(rate, self.measured_hz or rate))
         self.refresh_hz = next(borne_out, self.measured_hz or NOMINAL_HZ)
         self._window.dispatch_events()
         self.size_px = self._window.get_framebuffer_size()
+
+    def _measure_hz(self, tries_frames: tuple[int, ...]) -> float | None:
+        from pyglet import gl
+
+        def flip() -> float:
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+            return self.flip()
+
+        self.vsync, measured = True, None  # while measuring, each flip must wait if it can
+        for frames in tries_frames:
+            if self._is_expected(measured := measure_hz(flip, frames)):
+                break
+        return measured
+
+    def _is_expected(self, measured_hz: float | None) -> bool:
+        claims_hz = filter(None, (self.stated_hz, self.rig.refresh_hz))
+        return measured_hz is not None and all(rates_agree(measured_hz, claim_hz) for claim_hz in claims_hz)
+
+    def _refuse_unsteady(self, measured_hz: float | None) -> None:
+        if not measured_hz:
+            cause = "has no steady vsync, so pictures would tear and their durations be wrong."
+        elif self.stated_hz and not rates_agree(measured_hz, self.stated_hz):
+            cause = (
+                f"states {self.stated_hz:.4g} Hz but flips at {measured_hz:.1f} Hz, so the frames that are counted "
+                "are not those that are seen. Use the full screen, and unplug screens with another rate."
+            )
+        else:
+            return
+        raise UserError(
+            f"Screen {self.rig.screen} {cause} Turn vsync on and variable refresh off in the graphics settings, or "
+            "put vsync = false under [display]."
+        )
 
     @property
     def mode(self) -> ScreenMode:

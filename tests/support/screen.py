@@ -115,14 +115,14 @@ class Screen:
         return (sum(process.cpu_times()[:2]) - before) / seconds
 
 
-def inspected(folder, rows, picture=None, slots=2, rig=None):
+def inspected(folder, rows, picture=None, slots=2, rig=None, begun=False):
     """The sources of some table rows, and what the check found."""
     entries = [
         Entry(f"s{i}", "", row.get("file", ""), {k: str(v) for k, v in row.items() if k != "file"}, f"row {i + 1}")
         for i, row in enumerate(rows)
     ]
     findings = Findings()
-    return inspect(entries, picture or PictureSettings(), slots, rig, folder, folder, findings), findings
+    return inspect(entries, picture or PictureSettings(), slots, rig, folder, folder, findings, begun), findings
 
 
 def monitor_profile(resolution_px=(800, 600), gammas=(2.2, 2.2, 2.2), black_cd_m2=0.0, ramp=None, **mode):

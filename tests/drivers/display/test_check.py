@@ -90,6 +90,57 @@ def test_refusals_of_images(tmp_path, picture, message):
     assert message in problems(tmp_path, [{"file": "a.png"}], **picture)[0]
 
 
+def test_the_scale_is_stated_if_it_is_known_and_pixel_for_pixel_can_be_demanded(tmp_path):
+    def found(display, **picture):
+        rig = Rig(display=DisplayRig(**display))
+        findings = inspected(tmp_path, [{"file": "a.png"}], PictureSettings(**picture), rig=rig)[1]
+        return " ".join(findings.problems or findings.notes)
+
+    Image.new("L", (1280, 720)).save(tmp_path / "a.png")
+    assert "at 69% of their size in pixels, reduced to fit" in found(BOOTH)
+    assert "at 150% of their size" in found(BOOTH | {"resolution_px": (7680, 4320)}, size_deg=7.78)
+    assert "scale of the images is not known" in found({})
+    assert "fit pixel for pixel is not known" in found({}, pixel_for_pixel=True)
+    assert "a.png has 1280×720 pixels, and the screen has 960×864" in found(BOOTH, pixel_for_pixel=True)
+    assert "shown pixel for pixel" in found({"resolution_px": (2560, 1440)}, pixel_for_pixel=True)
+    assert "forbids" in found({}, pixel_for_pixel=True, size_deg=3)
+    assert "forbids" in found({}, pixel_for_pixel=True, same_size=True)
+
+
+A, B, HDR = {"file": "a.png"}, {"file": "b.png"}, {"file": "a.hdr"}
+GRATING = {"pattern": "grating", "contrast": 0.5, "frequency_cpd": 1, "size_deg": 2}
+
+
+@pytest.mark.parametrize(
+    ("rows", "picture", "message"),
+    [
+        ([GABOR], {"exposure": 2, "clip_highlights": True}, "picture.exposure and picture.clip_highlights would"),
+        ([GABOR], {"white_cd_m2": 80}, "only image files have that"),
+        ([GRATING], {"sd_deg": 1}, "no Gaussian window"),
+        ([GRATING | {"sd_deg": 1}, GABOR], {}, "row 1: sd_deg = 1 would change nothing"),
+        ([A, GABOR | {"exposure": 0.5}], {}, "row 2: exposure = 0.5"),
+        ([HDR], {"encoding": "srgb"}, "always linear"),
+        ([A, HDR | {"encoding": 2.2}], {}, "row 2: encoding = 2.2"),
+        ([A | {"size_deg": 2}], {"same_size": True}, "size_deg sets the size"),
+        ([A], {"gap_s": 0.5}, "design.pause_s"),
+        ([A | {"duration_s": 1}, B | {"duration_s": "0,2"}], {"duration_s": 1}, "row 2: duration_s = 0,2"),
+        ([GABOR | {"background_cd_m2": 20}], {}, "holds for all stimuli alike"),
+        ([A | {"orientation_deg": 0}, A | {"orientation_deg": 180}], {}, "row 2: orientation_deg = 180"),
+        ([A | {"orientation_deg": 0}, B | {"orientation_deg": 180}], {}, None),
+        ([A | {"background": "forest", "duration_s": 1}], {"duration_s": 1}, None),
+        ([A, HDR, GABOR | {"exposure": 1}, GRATING], {"encoding": "srgb", "sd_deg": 1, "exposure": 0.5}, None),
+    ],
+)
+def test_no_key_or_column_is_accepted_and_then_ignored(tmp_path, rows, picture, message):
+    for file in ("a.png", "b.png"):
+        Image.new("L", (8, 8)).save(tmp_path / file)
+    (tmp_path / "a.hdr").write_bytes(b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n" + bytes([128] * 4))
+    found = inspected(tmp_path, rows, PictureSettings(**picture))[1].problems
+    assert [message in problem for problem in found] == ([True] if message else [])
+    begun = inspected(tmp_path, rows, PictureSettings(**picture), begun=True)[1]
+    assert not begun.problems and set(found) <= set(begun.notes)
+
+
 def test_highlights_clip_only_where_the_study_says_so_and_their_share_is_reported(tmp_path):
     values = np.full((10, 10, 3), 0.5)
     np.save(tmp_path / "dull.npy", values)

@@ -136,6 +136,33 @@ def test_same_size_gives_photos_one_longer_side(screen, xvfb, tmp_path, least_px
     assert [(shot == colour(i)).all(axis=2).sum() for i in range(2)] == [shown_px * shown_px // 2] * 2
 
 
+@pytest.mark.parametrize(
+    ("widths_px", "picture"),
+    [
+        ((1280, 100), {}),
+        ((400, 100), {"pixel_for_pixel": True}),
+        ((400, 100), {"same_size": True}),
+        ((400, 100), {"size_deg": 6}),
+    ],
+)
+def test_the_reported_scales_are_those_on_the_screen(screen, xvfb, tmp_path, widths_px, picture):
+    for i, width_px in enumerate(widths_px):
+        Image.new("RGB", (width_px, width_px // 2), colour(i)).save(tmp_path / f"{i}.png")
+    settings = PictureSettings(**picture)
+    sources, _ = inspected(tmp_path, [{"file": "0.png"}, {"file": "1.png"}], settings)
+    facts = screen.open(tmp_path, sources, settings, **VIEWING)
+    screen.present(side_by_side([0, 1]))
+    seen = sorted(where(xvfb.screenshot(), colour(i))[0] / width_px for i, width_px in enumerate(widths_px))
+    assert [facts["image_scale"], facts["max_image_scale"]] == pytest.approx(seen, abs=1e-5)
+
+
+def test_the_driver_refuses_to_reduce_what_must_be_pixel_for_pixel(screen, tmp_path):
+    Image.new("L", (401, 10)).save(tmp_path / "a.png")
+    with pytest.raises(UserError, match=r"a\.png has 401×10 pixels, and the screen has 400×480"):
+        screen.open(tmp_path, inspected(tmp_path, [{"file": "a.png"}])[0], PictureSettings(pixel_for_pixel=True))
+    assert "image_scale" not in screen.open(tmp_path, SOUNDS)
+
+
 def test_in_a_ranking_the_chosen_picture_goes_and_the_rest_stay(screen, xvfb, tmp_path):
     screen.open(tmp_path, squares(tmp_path, 9), slots=9)
     screen.prepare(side_by_side(range(9)))
