@@ -91,6 +91,16 @@ def pink_noise(duration_s: float, rate_hz: int) -> np.ndarray:
     )
 
 
+def is_abrupt(samples: np.ndarray, rate_hz: int) -> bool:
+    """Whether frames x channels begin with a step, or within a millisecond at much of their early level.
+
+    A raised-cosine ramp of 3 ms passes. So does whatever lies 40 dB under the sound's peak, such as a room's noise.
+    """
+    first, early, opening = (float(np.abs(samples[: 1 + round(s * rate_hz)]).max()) for s in (0, 0.001, 0.05))
+    audible = max(0.01 * float(max(samples.max(), -samples.min())), 1e-4)
+    return first > 2 * audible or early > max(0.25 * opening, audible)
+
+
 def rising(frames: int) -> np.ndarray:
     """A raised-cosine ramp from 0 to 1."""
     return np.sin(np.pi / 2 * (np.arange(frames, dtype=np.float32) + 0.5) / max(frames, 1)) ** 2

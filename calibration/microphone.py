@@ -25,6 +25,7 @@ class MicrophoneProfile(Profile):
     kind: ClassVar[str] = "microphone"
     version: Literal[1] = 1
     device: str
+    host_api: str = ""  # under which a calibrator was recorded, if that is known
     input: int
     basis: Literal["calibrator", "estimate", "relative"] = "relative"
     full_scale_db_spl: float = Field(default=0.0, ge=-100, le=300)  # at 1 kHz, for a mean square of 1
@@ -62,6 +63,14 @@ class MicrophoneProfile(Profile):
     def calibrated(self, take: np.ndarray, rate_hz: int, calibrator_db_spl: float, gain: str) -> Self:
         level = {"full_scale_db_spl": calibrator_db_spl - tone_dbfs(take, rate_hz), "basis": "calibrator"}
         return self.model_copy(update=level | {"calibrator_db_spl": calibrator_db_spl, "gain": gain})
+
+    def refuse_other_host(self, host_api: str) -> None:
+        """One host API passes through the system's input volume, and another does not."""
+        if self.host_api not in ("", host_api):
+            raise UserError(
+                f"The microphone was calibrated under {self.host_api}, not {host_api}. "
+                "Run `psyrig calibrate microphone` again."
+            )
 
     def pressure(self, take: np.ndarray, rate_hz: int) -> np.ndarray:
         """A recording in multiples of 20 µPa, with the microphone's own response taken off."""

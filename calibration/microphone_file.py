@@ -10,8 +10,8 @@ from ..study.tables import number
 
 LARGEST_FILE_BYTES = 5_000_000
 NUMBER = r"([-+−]?\d*[.,]?\d+)"
-# dB SPL = digital level + K - Sens Factor. Sources disagree on K; these are the highest, so the ceiling errs safe.
-UMIK_1_DB, UMIK_2_DB = 124.8, 100.0
+# dB SPL = digital level + K - Sens Factor. Sources disagree on K; this is the highest, so the ceiling errs safe.
+UMIK_1_DB = 124.8
 SINE_DB = 3.01  # REW's dBFS refers to a full-scale sine
 
 
@@ -69,10 +69,13 @@ def _point(cells: list[str]) -> tuple[float, float]:
 
 
 def _full_scale_db_spl(text: str) -> float | None:
-    """Dayton's `*1000Hz` line is in volts, so it gives no level until the interface's gain is known."""
+    """Dayton's `*1000Hz` line is in volts, so it gives no level until the interface's gain is known.
+
+    The UMIK-2 and other microphones have a Sens Factor too, against references that could not be confirmed.
+    """
     if umik := re.search(rf"Sens\s*Factor\s*=\s*{NUMBER}", text, re.IGNORECASE):
-        second_model = re.search(r"SERNO:\s*8", text, re.IGNORECASE)
-        return (UMIK_2_DB if second_model else UMIK_1_DB) - number(umik[1].replace(",", "."))
+        is_umik_1 = re.search(r"SERNO:\s*7\d\d-?\d{4}\b", text, re.IGNORECASE)
+        return UMIK_1_DB - number(umik[1].replace(",", ".")) if is_umik_1 else None
     if rew := re.search(rf"Sensitivity\W*?{NUMBER}\W*dBFS", text, re.IGNORECASE):
         return 94 + SINE_DB - number(rew[1].replace(",", "."))
     return None

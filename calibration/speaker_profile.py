@@ -20,6 +20,7 @@ BASES: dict[Basis, str] = {
     "estimate": "has only an estimate of dB SPL, from the microphone's file",
     "relative": "knows no dB SPL, so only the digital cap protects the listener",
 }
+KEEP_VOLUME = "It holds only while the system's volume, the interface's and the amplifiers' stay as they were measured."
 
 
 def _samples(value: np.ndarray | str) -> np.ndarray:
@@ -63,6 +64,7 @@ class SpeakerProfile(Profile):
     kind: ClassVar[str] = "speakers"
     version: Literal[1] = 1
     device: str
+    host_api: str = ""  # as PortAudio names it; empty if it was not recorded
     sample_rate_hz: int
     outputs: dict[str, int]
     basis: Basis
@@ -99,6 +101,11 @@ class SpeakerProfile(Profile):
                 corrected[speaker.delay_frames : speaker.delay_frames + len(samples), column] = gain * samples
         return corrected
 
+    def refuse_other_host(self, host_api: str) -> None:
+        """One host API passes through the system's volume and effects, and another does not."""
+        if self.host_api and host_api.lower() not in self.host_api.lower():
+            raise _stale(f"of {self.measured:%Y-%m-%d}", f"under {self.host_api}, not {host_api}")
+
     @classmethod
     def latest(cls, audio: AudioRig, rig_folder: Path) -> tuple[Path, Self] | None:
         """This rig's profile. One that no longer fits is an error, since going without would lift the ceiling."""
@@ -107,6 +114,7 @@ class SpeakerProfile(Profile):
             if (profile := cls.read(path)).device == audio.device:
                 if profile.sample_rate_hz != audio.sample_rate_hz:
                     raise _stale(path, f"at {profile.sample_rate_hz} Hz, not {audio.sample_rate_hz}")
+                profile.refuse_other_host(audio.host_api)
                 if moved := [name for name, output in audio.speakers.items() if profile.outputs.get(name) != output]:
                     raise _stale(path, f"with no speaker {moved[0]} on output {audio.speakers[moved[0]]}")
                 return path, profile
@@ -115,8 +123,8 @@ class SpeakerProfile(Profile):
         return None
 
 
-def _stale(path: Path, how: str) -> UserError:
+def _stale(which: Path | str, how: str) -> UserError:
     return UserError(
-        f"The speaker profile {path} was measured {how}. Run `psyrig calibrate speakers`, or add "
+        f"The speaker profile {which} was measured {how}. Run `psyrig calibrate speakers`, or add "
         "use_profile = false under [audio] to play with no alignment and no ceiling."
     )

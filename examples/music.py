@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..calibration.acoustics import faded
+
 RATE_HZ = 48000
 L, R, C, LS, RS = range(5)
 
@@ -51,6 +53,7 @@ def compose(piece: Piece, duration_s: float) -> np.ndarray:
     for step, note in enumerate(piece.melody):
         play(note, step * bar_s / 2, {C: 0.8}, 0.02, 0.25 * bar_s)
     music += 0.25 * _hall(music.sum(axis=1), piece.reverberation_s)
+    faded(music, round(0.01 * RATE_HZ), 0)
     music *= np.minimum(1, np.arange(frames)[::-1, None] / (0.3 * RATE_HZ))
     return 0.25 * music / np.abs(music).max()
 

@@ -2,12 +2,14 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterable
-from pathlib import Path
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
 
 import webencodings
 
-from .errors import UserError
+from .errors import MOST_LISTED, UserError
 
 
 def read_bytes(path: Path, largest_bytes: int) -> bytes:
@@ -17,6 +19,15 @@ def read_bytes(path: Path, largest_bytes: int) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def read_start(path: Path) -> bytes:
+    """Enough of a file to tell its format. Empty if it cannot be read, which its own reader then explains."""
+    try:
+        with path.open("rb") as file:
+            return file.read(512)
+    except OSError:
+        return b""
 
 
 def read_text(path: Path, largest_bytes: int, errors: str = "strict") -> str:
@@ -37,6 +48,32 @@ def portable(path: str) -> str:
     return path.translate(escapes)  # TOML reads the \t of "sounds\tone.wav" as a tab
 
 
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)  # macOS stores å as two characters
+
+
+def located(folder: Path, file: str) -> str:
+    """A path in `folder` as the disk spells it, where that differs only in how its accents are composed."""
+    if file.isascii() or (folder / file).exists():
+        return file
+    found = PurePosixPath()
+    for part in PurePosixPath(file).parts:
+        names = () if (folder / found / part).exists() else (each.name for each in (folder / found).glob("*"))
+        found /= next((name for name in names if composed(name) == composed(part)), part)
+    return found.as_posix()
+
+
+def printable(name: str) -> str:
+    """A file name with each byte that is not UTF-8 written out, like gr\\xfcn.png."""
+    return re.sub("[\ud800-\udfff]", lambda escaped: f"\\x{ord(escaped[0]) & 0xFF:02x}", name)
+
+
+def listing(names: Sequence[str]) -> str:
+    """File names for a message, or the first of very many."""
+    more = f", and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return printable(", ".join(names[:MOST_LISTED])) + more
+
+
 def sha256(path: Path) -> str:
     try:
         with path.open("rb") as file:
@@ -47,7 +84,7 @@ def sha256(path: Path) -> str:
 
 def verified(folder: Path, file: str, expected_sha256: str) -> Path:
     """The path of a stimulus file that still holds what the session recorded."""
-    path = folder / file
+    path = folder / located(folder, file)
     if sha256(path) != expected_sha256:
         raise UserError(f"{path} differs from the file that this session began with. Put the original back.")
     return path

@@ -29,7 +29,7 @@ PRESETS: dict[str, Mode] = {
 
 def route(channels: list[str], mode_name: str, modes: dict[str, Mode]) -> dict[str, list[float]]:
     """Each speaker's gain for each channel. With no mode, a channel goes to the speaker or speakers that it names."""
-    sources = [_split(channel) for channel in channels]
+    sources = [split(channel) for channel in channels]
     present = list(dict.fromkeys(name for names in sources for name in names))
     mode = _find(mode_name, modes) if mode_name else {name: {name: 1.0} for name in present}
     used = {name.upper() for gains in mode.values() for name in gains}
@@ -50,11 +50,17 @@ def route(channels: list[str], mode_name: str, modes: dict[str, Mode]) -> dict[s
     return routing
 
 
+def unused(modes: dict[str, Mode], named: list[str]) -> list[str]:
+    """The study's own modes that no row names."""
+    return [name for name in modes if _plain(name) not in map(_plain, named)]
+
+
 def _gains(by_name: dict[str, float], sources: list[list[str]]) -> list[float]:
     return [sum((gain for name, gain in by_name.items() if name.upper() in names), 0.0) for names in sources]
 
 
-def _split(channel: str) -> list[str]:
+def split(channel: str) -> list[str]:
+    """The speakers in a name such as "L+R"."""
     return [name for part in channel.split("+") if (name := part.strip().upper()) not in ("", LEFT_OUT)]
 
 

@@ -1,29 +1,30 @@
 """From the study's `[stimuli]` table to a list of named stimuli."""
 
-import glob
 import re
 import unicodedata
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path, PurePosixPath
 
 from pydantic import Field
 
-from .audio import SOUND_SUFFIXES, Row, Sound, expand
+from .audio import EXCERPT_COLUMNS, Row, Sound, expand
 from .display import Look, Visual
 from .errors import MOST_LISTED, Findings, UserError
-from .files import portable, suggestion
+from .files import composed, located, portable, printable, suggestion
+from .kinds import PICTURES, is_sound, refuse_unpresentable, suffix
 from .model import Model
+from .patterns import find_files
+from .precedent import NO_PRECEDENT, Precedent
 from .study import Study
 from .tables import read_table
 
 Source = Sound | Visual
 
 MOST_STIMULI = 20_000
-OTHER_SOUNDS = (".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aif", ".aiff")
-PHOTOGRAPHS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic")
+NOT_UTF_8 = "this name is not UTF-8, so its letters are unknown. Rename it, or unpack the archive with another program."
 # The columns that alter what is heard or seen. The others only describe it.
-SOUND_COLUMNS = {"channels", "mode", "gain_db", "offset_db", "level_db_spl"}
+GAIN_COLUMNS = {"gain_db", "offset_db", "level_db_spl"}
+SOUND_COLUMNS = {"channels", "mode", *GAIN_COLUMNS, *EXCERPT_COLUMNS}
 SHAPING = SOUND_COLUMNS | Look.model_fields.keys()
 
 
@@ -36,10 +37,16 @@ class Entry:
     file: str  # relative to the study's folder, with forward slashes; empty for a computed stimulus
     columns: dict[str, str]  # the free columns that are not empty, with names in lower case
     place: str  # where the user wrote it, for messages
+    ignored: frozenset[str] = frozenset()  # columns that only describe it, because they did so in earlier sessions
 
     @property
     def is_sound(self) -> bool:
-        return self.file.lower().endswith(SOUND_SUFFIXES)
+        return is_sound(self.file)
+
+    @property
+    def acting(self) -> dict[str, str]:
+        """The columns that may alter it."""
+        return {column: cell for column, cell in self.columns.items() if column not in self.ignored}
 
 
 class Stimulus(Model):
@@ -49,43 +56,35 @@ class Stimulus(Model):
     views: list[int]  # indices of its entries, and so of the session's sources
     view_columns: list[dict[str, str]] = Field(default_factory=list)  # each view's others, if there are several
 
+    def cells(self) -> list[dict[str, str]]:
+        """For each view, all its cells."""
+        return [self.columns | own for own in self.view_columns or [{}] * len(self.views)]
+
     def shaping(self) -> list[dict[str, str]]:
         """For each view, the cells that alter what is heard or seen."""
-        return [
-            {column: cell for column, cell in (self.columns | own).items() if column in SHAPING}
-            for own in self.view_columns or [{}] * len(self.views)
-        ]
+        return [{column: cell for column, cell in cells.items() if column in SHAPING} for cells in self.cells()]
 
 
-def read_entries(study: Study, path: Path, findings: Findings) -> list[Entry]:
-    """The entries of the study at `path` whose files exist."""
-    files, globbed, listed = study.stimuli.files, list[Row](), list[Row]()
-    patterns = [portable(pattern) for pattern in ([files] if isinstance(files, str) else files)]
-    for pattern in patterns:
-        with findings.catching(f"{path}: stimuli.files"):
-            globbed += [(f"{path}: {file}", {"file": file}) for file in _matches(path.parent, pattern)]
-    _note_other_suffixes(path.parent, patterns, {cells["file"] for _, cells in globbed}, findings)
-    if study.stimuli.table:
-        with findings.catching():
-            listed += _table_rows(path.parent / portable(study.stimuli.table))
-    for row, cells in enumerate(study.stimuli.rows, start=1):
-        listed.append((f"{path}: stimuli.rows.{row}", {key.lower(): str(cell) for key, cell in cells.items()}))
-    if twice := {cells["file"] for _, cells in globbed} & {portable(cells.get("file", "")) for _, cells in listed}:
-        findings.problem(f"{path}: {min(twice)} comes from stimuli.files and from a row too. Keep one of the two.")
-    rows = expand(globbed + listed)
-    if len(rows) > MOST_STIMULI:
-        findings.problem(f"{path} lists {len(rows)} stimuli; the limit is {MOST_STIMULI}. Split the study.")
+def read_entries(study: Study, path: Path, findings: Findings, precedent: Precedent = NO_PRECEDENT) -> list[Entry]:
+    """The entries of the study at `path` whose files exist. `precedent` is what its sessions have presented."""
+    if (folder := str(path.resolve())) != printable(folder):
+        findings.problem(f"{printable(folder)}: {NOT_UTF_8}")
         return []
-    if not rows and not (patterns or study.stimuli.table):
-        findings.problem(f'{path} lists no stimuli. Under [stimuli], add a line like files = "sounds/*.wav".')
-    entries = []
+    rows, entries = _rows(study, path, precedent, findings), []
+    are_sounds = any(is_sound(cells["file"]) for _, cells in rows)
     for place, cells in rows:
         with findings.catching(place):
-            if (file := portable(cells.get("file", ""))) and not (sought := path.parent / file).is_file():
+            if cells["file"]:
                 # Searching a large folder for a like name is slow, so it is done only for the problems that are shown.
-                nearby = sought.parent.glob("*") if len(findings.problems) < MOST_LISTED else ()
-                raise UserError(f"there is no file {sought}.{suggestion(sought.name, (each.name for each in nearby))}")
-            entries.append(_entry(place, file, cells, study.blocks.by.lower()))
+                _refuse_file(path.parent / cells["file"], suggest=len(findings.problems) < MOST_LISTED)
+            elif not (study.picture.pattern or cells.get("pattern")):
+                _refuse_missing_file(cells, are_sounds or bool(study.sound.model_fields_set))
+            entries.append(_entry(place, cells, study.blocks.by.lower(), precedent.ignored_columns))
+    if ignored := sorted(precedent.ignored_columns & {column for entry in entries for column in entry.columns}):
+        findings.note(
+            f"These columns only describe the sounds, as in this study's earlier sessions: {', '.join(ignored)}. "
+            "To cut or ramp the sounds by them, give the study a new `name`."
+        )
     return entries
 
 
@@ -107,6 +106,48 @@ def gather(entries: list[Entry], findings: Findings) -> list[Stimulus]:
         own = [{key: cell for key, cell in each.items() if key not in shared} for each in (first, *others) if others]
         stimuli.append(Stimulus(name=name, group=group, columns=shared, views=indices, view_columns=own))
     return stimuli
+
+
+def _rows(study: Study, path: Path, precedent: Precedent, findings: Findings) -> list[Row]:
+    """From `files`, `table` and `rows`. Each has a cell `file`, which is empty or spelt as on the disk."""
+    files, written = study.stimuli.files, list[Row]()
+    if study.stimuli.table:
+        with findings.catching():
+            written += _table_rows(path.parent / located(path.parent, portable(study.stimuli.table)))
+    for row, cells in enumerate(study.stimuli.rows, start=1):
+        written.append((f"{path}: stimuli.rows.{row}", {key.lower(): str(cell) for key, cell in cells.items()}))
+    for _, cells in written:
+        cells["file"] = located(path.parent, portable(cells.get("file", "")))
+    listed = {cells["file"] for _, cells in written}
+    patterns = [portable(pattern) for pattern in ([files] if isinstance(files, str) else files)]
+    found = find_files(path, patterns, listed, precedent, findings)
+    if twice := listed.intersection(found):
+        findings.problem(f"{path}: {min(twice)} comes from stimuli.files and from a row too. Keep one of the two.")
+    rows = expand([(f"{path}: {printable(file)}", {"file": file}) for file in found] + written)
+    if len(rows) > MOST_STIMULI:
+        findings.problem(f"{path} lists {len(rows)} stimuli; the limit is {MOST_STIMULI}. Split the study.")
+        return []
+    if not rows and not (patterns or study.stimuli.table):
+        findings.problem(f'{path} lists no stimuli. Under [stimuli], add a line like files = "sounds/*.wav".')
+    return rows
+
+
+def _refuse_file(path: Path, suggest: bool) -> None:
+    if not path.is_file():
+        nearby = (printable(each.name) for each in path.parent.glob("*")) if suggest else ()
+        raise UserError(f"there is no file {path}.{suggestion(path.name, nearby)}")
+    if str(path) != printable(str(path)):
+        raise UserError(NOT_UTF_8)
+    refuse_unpresentable(path)
+
+
+def _refuse_missing_file(cells: dict[str, str], are_sounds: bool) -> None:
+    """A row with no file and no pattern, if anything shows that it is not meant to be computed."""
+    for column, cell in cells.items():
+        if is_sound(cell) or suffix(cell) in PICTURES:
+            raise UserError(f"it has no file. If the column '{column}' names the stimulus files, call it 'file'.")
+    if are_sounds or any(cells.get(column) for column in GAIN_COLUMNS):
+        raise UserError("it has no file. Name its sound in the column 'file', or delete the row.")
 
 
 def _table_rows(path: Path) -> list[Row]:
@@ -133,57 +174,18 @@ def _point_decimals(column: str, rows: list[dict[str, str]]) -> None:
             cells[column] = cells[column].replace(",", ".")
 
 
-def _entry(place: str, file: str, cells: dict[str, str], by: str) -> Entry:
-    columns = {key: _composed(cell) for key, cell in cells.items() if cell and key not in ("name", "file")}
-    name = _composed(cells.get("name") or PurePosixPath(file).stem)
+def _entry(place: str, cells: dict[str, str], by: str, ignored: frozenset[str]) -> Entry:
+    file = cells["file"]
+    columns = {key: composed(cell) for key, cell in cells.items() if cell and key not in ("name", "file")}
+    name = composed(cells.get("name") or PurePosixPath(file).stem)
     if not name:
         raise UserError("neither a name nor a file is given. Fill one in, or delete the row.")
-    if file.lower().endswith(OTHER_SOUNDS):
-        raise UserError(f"psyrig plays no {PurePosixPath(file).suffix} files. Export the sound as WAV or FLAC.")
     if "|" in name:
         raise UserError(f"the name '{name}' holds '|', which joins names in exports. Rename it.")
     if any(unicodedata.category(character) == "Cc" for character in name):
         raise UserError(f"the name {name!r} holds an invisible control character. Type it again.")
     if by == "folder":
-        columns.setdefault("folder", _composed(PurePosixPath(file).parent.name))
+        columns.setdefault("folder", composed(PurePosixPath(file).parent.name))
     if by and not columns.get(by):
         raise UserError(f"no value in the column '{by}' that blocks.by names.{suggestion(by, columns)}")
-    return Entry(name, columns.get(by, ""), file, columns, place)
-
-
-def _matches(folder: Path, pattern: str) -> list[str]:
-    """The files of a glob in natural order, with their suffix in any letter case as on Windows and macOS."""
-    if (folder / pattern).is_dir():
-        pattern = f"{glob.escape(PurePosixPath(pattern).as_posix())}/*"
-    if (folder / pattern).is_file() or not re.search(r"[*?[]", pattern):
-        return [pattern]
-    stem, dot, suffix = pattern.rpartition(".")
-    if dot and suffix.isalnum():
-        pattern = stem + dot + "".join(f"[{letter.lower()}{letter.upper()}]" for letter in suffix)
-    if not (files := _glob(folder, pattern)):
-        raise UserError(f"no file in {folder.resolve()} matches '{stem}{dot}{suffix}'. Check the pattern.")
-    return files
-
-
-def _glob(folder: Path, pattern: str) -> list[str]:
-    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - this one leaves out hidden files
-    files = [Path(file).as_posix() for file in found if (folder / file).is_file() and not _is_litter(file)]
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda digits: digits[0].zfill(20), file))
-
-
-def _note_other_suffixes(folder: Path, patterns: list[str], taken: set[str], findings: Findings) -> None:
-    """Photographs from several sources end in .jpg, .jpeg and .png, and "*.jpg" would leave some out unnoticed."""
-    names = {PurePosixPath(file).stem for file in taken}
-    for pattern, alike in product(patterns, (PHOTOGRAPHS, SOUND_SUFFIXES + OTHER_SOUNDS)):
-        if pattern.lower().endswith(tuple(f"*{suffix}" for suffix in alike)):
-            found = _glob(folder, pattern.rpartition(".")[0])
-            if left := [file for file in found if file.lower().endswith(alike) and Path(file).stem not in names]:
-                findings.note(f"'{pattern}' leaves out files with another suffix: {len(left)}, such as {left[0]}.")
-
-
-def _is_litter(file: str) -> bool:
-    return Path(file).name.lower() in ("thumbs.db", "desktop.ini")  # Windows hides these; they start with no dot
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)  # macOS stores å as two characters
+    return Entry(name, columns.get(by, ""), file, columns, place, ignored)

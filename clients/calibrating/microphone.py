@@ -4,7 +4,6 @@ import numpy as np
 
 from ...calibration.microphone import TAKE_S, TOLERANCE_DB, MicrophoneProfile, tone_dbfs
 from ...drivers.audio.booth import Microphone
-from ...study.audio import AudioRig
 from ...study.errors import UserError
 from .rig_file import RigFile
 from .terminal import Terminal
@@ -14,12 +13,14 @@ def calibrate(file: RigFile, terminal: Terminal, calibrator_db_spl: float | None
     audio = file.named_audio()
     profile = MicrophoneProfile.described(audio, file.folder)
     if calibrator_db_spl is not None:
-        profile = profile.calibrated(*_take(audio, terminal), calibrator_db_spl, gain)
+        microphone = Microphone(audio)
+        profile = profile.calibrated(*_take(microphone, terminal), calibrator_db_spl, gain)
+        profile = profile.model_copy(update={"host_api": microphone.endpoint.host_api})
     elif not profile.response_file:
         raise UserError(f"With no calibrator, {file.path} must name a response_file under [audio.microphone].")
     terminal.say(f"{describe(profile)}\nStored as {profile.save(file.folder)}")
     if calibrator_db_spl is not None:
-        terminal.say("It holds only while the input's gain stays as it is.")
+        terminal.say("It holds only while the input's gain and the system's input volume stay as they are.")
 
 
 def verify(file: RigFile, terminal: Terminal, calibrator_db_spl: float) -> None:
@@ -27,7 +28,9 @@ def verify(file: RigFile, terminal: Terminal, calibrator_db_spl: float) -> None:
     profile = MicrophoneProfile.current(audio, file.folder)
     if profile.basis == "relative":
         raise UserError(f"No level is stored for input {profile.input} of '{profile.device}'. Run without --verify.")
-    reading_db = tone_dbfs(*_take(audio, terminal)) + profile.full_scale_db_spl
+    microphone = Microphone(audio)
+    profile.refuse_other_host(microphone.endpoint.host_api)
+    reading_db = tone_dbfs(*_take(microphone, terminal)) + profile.full_scale_db_spl
     found = f"The calibrator's {calibrator_db_spl:g} dB SPL reads as {reading_db:.2f}"
     if abs(reading_db - calibrator_db_spl) > TOLERANCE_DB:
         raise UserError(f"{found}. Put the input's gain back, or calibrate the microphone again.")
@@ -50,8 +53,7 @@ def describe(profile: MicrophoneProfile) -> str:
     return f"Microphone on input {profile.input} of '{profile.device}': {level}. {response}."
 
 
-def _take(audio: AudioRig, terminal: Terminal) -> tuple[np.ndarray, int]:
-    microphone = Microphone(audio)
+def _take(microphone: Microphone, terminal: Terminal) -> tuple[np.ndarray, int]:
     terminal.require("Is the calibrator on the microphone, switched on and settled?")
     microphone.open()
     take = microphone.listen(TAKE_S)

@@ -1,6 +1,6 @@
 """`psyrig calibrate speakers`"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -74,14 +74,23 @@ def _measure(file: RigFile, terminal: Terminal, options: Options, stored: Speake
         )
     file.try_writing()
     with DeviceBooth(audio, listening=not by_meter) as booth:
+        host_api = booth.stream.endpoint.host_api
+        if stored:
+            stored.refuse_other_host(host_api)
+        if microphone and booth.microphone:
+            microphone.refuse_other_host(booth.microphone.endpoint.host_api)
+        if not stored:
+            terminal.say("Set the system's volume, the interface's and the amplifiers' now, and note them down.")
         terminal.say(describe(microphone) if microphone else f"Set the meter to {options.weighting} and slow.")
         terminal.say("Each speaker now sounds in turn, quietly. Ctrl-C stops it.")
         name_speakers(booth, terminal, options.start_dbfs)
         if microphone is None:
             terminal.say("Hold the meter at the listening position, and type in each reading.")
-            return _by_meter(MeterReader(booth, terminal, options.weighting), stored, options, distances_m)
-        terminal.require("Is the microphone at the listening position, and the room empty and quiet?")
-        return _by_sweeps(Surveyor(booth, terminal, microphone, options.sweep_s), stored, options)
+            result = _by_meter(MeterReader(booth, terminal, options.weighting), stored, options, distances_m)
+        else:
+            terminal.require("Is the microphone at the listening position, and the room empty and quiet?")
+            result = _by_sweeps(Surveyor(booth, terminal, microphone, options.sweep_s), stored, options)
+    return replace(result, profile=result.profile.model_copy(update={"host_api": host_api}))
 
 
 def _by_sweeps(surveyor: Surveyor, stored: SpeakerProfile | None, options: Options) -> Result:

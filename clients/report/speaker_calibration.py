@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ...calibration.acoustics import smoothed_db
 from ...calibration.booth import TOLERANCE_DB, TOLERANCE_S
-from ...calibration.speaker_profile import BASES, Deviation, SpeakerProfile
+from ...calibration.speaker_profile import BASES, KEEP_VOLUME, Deviation, SpeakerProfile
 from ...calibration.speakers import Survey
 from ...calibration.sweeps import arrival_frames
 from ...scaling.text import aligned
@@ -40,7 +40,8 @@ class Result:
             spectra = Chart(_spectra(profile, self.survey), "At the listening position, smoothed over a sixth octave.")
             arrivals = Chart(_arrivals(profile, self.survey), "Impulse responses, each scaled to its own peak.")
             sections += [Section("Frequency responses", [spectra]), Section("Arrival and polarity", [arrivals])]
-        subtitle = f"{profile.device}, {profile.sample_rate_hz} Hz; profile of {profile.measured:%Y-%m-%d %H:%M} UTC"
+        output = f"{profile.device}, {profile.host_api}, {profile.sample_rate_hz} Hz"
+        subtitle = f"{output}; profile of {profile.measured:%Y-%m-%d %H:%M} UTC"
         marks = {"estimate": ["estimated levels"], "relative": ["relative levels"]}.get(profile.basis, [])
         write_page(path, title, sections, subtitle=subtitle, marks=marks)
 
@@ -62,7 +63,7 @@ class Result:
     def _facts(self) -> list[str]:
         profile, survey = self.profile, self.survey
         noise_db = survey.noise_db if survey else profile.noise_db
-        facts = [f"The profile {BASES[profile.basis]}."]
+        facts = [f"The profile {BASES[profile.basis]}. {KEEP_VOLUME}"]
         if profile.absolute:
             facts.append(
                 f"One aligned speaker turns pink noise of -20 dBFS(A) into {profile.reference_db - 20:.1f} dB(A). "

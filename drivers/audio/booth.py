@@ -142,6 +142,8 @@ class DeviceBooth:
         return self.microphone
 
     def _admit(self, feed: np.ndarray, profile: SpeakerProfile | None) -> np.ndarray:
+        if profile:
+            profile.refuse_other_host(self.stream.endpoint.host_api)
         chain = Chain(self.audio, profile)
         try:
             return chain.admit(chain.correct(feed.astype(np.float32, order="C"))).feed

@@ -16,6 +16,7 @@ from .files import MOST_SAMPLES, Recording
 
 LARGEST_PRESENTATION_BYTES = 1_000_000_000
 LEAST_SOUND_BYTES = 1_000_000  # what a sound counts as, so that no question holds over a thousand
+ANY_GAIN = "its gain_db or level_db_spl"
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,11 @@ class Chain:
         path, profile = SpeakerProfile.latest(audio, rig_folder) or (Path(), None)
         return cls(audio, profile, path)
 
-    def render(self, sound: Sound, recording: Recording) -> np.ndarray:
-        """Frames x the rig's speakers: resampled, routed, scaled, ramped and corrected."""
+    def render(self, sound: Sound, recording: Recording, ramp_key: str = "ramp_s") -> np.ndarray:
+        """Frames x the rig's speakers: resampled, routed, scaled, ramped and corrected.
+
+        Here and below, a `key` is the setting that a refusal advises to change.
+        """
         matrix = self._matrix(sound, recording.samples.shape[1])
         samples = recording.samples
         if recording.duration_s * self.rate_hz * max(matrix.shape) > 2 * MOST_SAMPLES:
@@ -62,13 +66,21 @@ class Chain:
 
             samples = soxr.resample(samples, recording.rate_hz, self.rate_hz, quality="VHQ")
         ramp_frames = round(sound.ramp_s * self.rate_hz)
-        if max(2 * ramp_frames, 1) > len(samples):
+        if not len(samples):
+            raise UserError(f"it is shorter than one sample at the rig's {self.rate_hz} Hz. Make it longer.")
+        if 2 * ramp_frames > len(samples):
             raise UserError(
                 f"it lasts {recording.duration_s:.4g} s, too short for two ramps of {sound.ramp_s:g} s. "
-                "Lower ramp_s under [sound]."
+                f"Lower {ramp_key}."
             )
         with np.errstate(over="ignore", invalid="ignore"):  # `peak` refuses what overflowed
             return self.correct(faded(samples @ matrix.astype(np.float32), ramp_frames, ramp_frames))
+
+    def written_dbfs(self, sound: Sound, recording: Recording) -> float:
+        """The peak that the file and the gains make. Decoding, resampling and equalising may all add to it."""
+        samples = np.clip(recording.samples, -1, 1) if recording.lossy else recording.samples
+        matrix = self._matrix(sound, samples.shape[1]).astype(np.float32)
+        return decibels(float(np.abs(samples @ matrix).max()) ** 2)
 
     def correct(self, feed: np.ndarray) -> np.ndarray:
         return self.profile.correct(feed, self.speakers) if self.profile else feed
@@ -110,20 +122,21 @@ class Chain:
                 f"of one presentation on {len(self.speakers)} speakers. Use shorter ones, or fewer at a time."
             )
 
-    def refuse_peak(self, peak: Peak) -> None:
+    def refuse_peak(self, peak: Peak, key: str = ANY_GAIN) -> None:
         if peak.dbfs > (cap_dbfs := self.audio.cap_dbfs):
             limit = "would clip" if peak.dbfs > 0 else f"would pass the rig's cap of {cap_dbfs:g} dBFS"
             raise UserError(
                 f"it {limit}: speaker {peak.speaker} reaches {peak.dbfs:+.1f} dBFS at {peak.time_s:.2f} s. "
-                + _remedy(peak.dbfs - cap_dbfs)
+                + _remedy(peak.dbfs - cap_dbfs, key)
+                + ("" if peak.dbfs > 0 else " Or raise cap_dbfs in the rig file.")
             )
 
-    def refuse_exposure(self, exposure: Exposure) -> None:
+    def refuse_exposure(self, exposure: Exposure, key: str = ANY_GAIN) -> None:
         if self.reference_db_spl is not None and not exposure.within(self.ceiling):
             raise UserError(
                 f"it would reach {exposure.fast_db_a:.1f} dB(A) fast and {exposure.peak_db_c:.1f} dB(C) peak at the "
                 f"listener, and the rig's ceiling is {self.ceiling.fast_db_a:g} and {self.ceiling.peak_db_c:g}. "
-                + _remedy(np.nan_to_num(np.subtract(exposure, self.ceiling).max(), nan=200, posinf=200))
+                + _remedy(np.nan_to_num(np.subtract(exposure, self.ceiling).max(), nan=200, posinf=200), key)
             )
 
     def _matrix(self, sound: Sound, channels: int) -> np.ndarray:
@@ -155,5 +168,5 @@ class Chain:
         return sound.reference_db_spl - self.reference_db_spl
 
 
-def _remedy(excess_db: float) -> str:
-    return f"Lower gain_db or level_db_spl under [sound] by {math.ceil(10 * excess_db) / 10:g} dB or more."
+def _remedy(excess_db: float, key: str) -> str:
+    return f"Lower {key} by {math.ceil(10 * excess_db) / 10:g} dB or more."

@@ -1,25 +1,29 @@
 """Finds every problem with a study's sounds before a participant sits down. It needs no device."""
 
 import math
-import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from ...calibration.acoustics import is_abrupt
 from ...calibration.listener import Exposure
-from ...calibration.speaker_profile import BASES
+from ...calibration.microphone import MicrophoneProfile
+from ...calibration.speaker_profile import BASES, KEEP_VOLUME
 from ...calibration.timing import AudioMode, latest_timing
-from ...study.audio import AudioRig, Sound, SoundSettings
+from ...study.audio import STUDY_WIDE_KEYS, AudioRig, Excerpt, Sound, SoundSettings
 from ...study.errors import Findings, UserError
-from ...study.files import sha256
-from ...study.modes import LEFT_OUT, route
+from ...study.files import listing, sha256
+from ...study.modes import route, unused
+from ...study.precedent import NO_PRECEDENT, Precedent
 from ...study.rig import Rig
 from ...study.stimuli import Entry
 from .chain import Chain
+from .channels import channels_of, refuse_contradiction
 from .files import Recording, read
 from .hosts import may_be
-from .levels import Block, Measures, Wish
+from .levels import Block, Measures, Wish, headroom_db
 
 MOST_GAINS_LISTED = 16
 METER_MEMORY_S = 1.0  # eight times the time constant of a fast meter
@@ -33,6 +37,9 @@ class Candidate:
     wish: Wish
     chain: Chain
     measures: Measures
+    rate_hz: int  # of its file
+    begins_abruptly: bool
+    ends_abruptly: bool
 
 
 def inspect(
@@ -43,59 +50,155 @@ def inspect(
     stimuli_folder: Path,
     findings: Findings,
     in_a_row: int = 2,
+    precedent: Precedent = NO_PRECEDENT,
 ) -> list[Sound | None]:
-    """The sound of each entry, or None where it has a problem. One presentation holds up to `in_a_row` of a block."""
+    """The sound of each entry, or None where it has a problem.
+
+    One presentation holds up to `in_a_row` sounds of a block. `precedent` is what the study's sessions have played.
+    """
     rig_chain = _chain(rig.audio, rig_folder, findings) if rig and rig.audio else None
     if rig and rig_chain and not rig.virtual and "audio" not in rig.network.remote:
         with findings.catching():
             _inspect_timing(rig_chain, rig_folder, findings)
-    if settings.level_db_spl is not None or any("level_db_spl" in entry.columns for entry in entries):
+    if any_level := settings.level_db_spl is not None or any("level_db_spl" in entry.acting for entry in entries):
         _inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
+    knows_spl = not rig_chain or _inspect_estimate(rig_chain, rig_folder, any_level and not precedent.sounds, findings)
+    _inspect_columns(entries, settings, findings)
 
-    @lru_cache(maxsize=1)  # the modes of one file follow each other
-    def load(file: str) -> tuple[Recording, str]:
-        return read(stimuli_folder / file), sha256(stimuli_folder / file)
+    candidates = list(Reader(stimuli_folder, settings, rig_chain, precedent, findings).candidates(entries))
+    _note_files(candidates, rig_chain, findings)
+    candidates = [each for block in _blocks(candidates).values() for each in _levelled(block, settings, findings)]
+    if candidates and not any_level:  # a level in dB SPL is met or refused
+        _make_headroom(candidates, precedent, findings)
 
-    blocks: dict[str, list[Candidate]] = defaultdict(list)
-    rates_hz: set[int] = set()
-    for index, entry in enumerate(entries):
-        with findings.catching():
-            recording, digest = load(entry.file)
-            with findings.catching(_place(entry)):
-                channels = _channels(entry, settings, recording, findings)
-                routing = route(channels, entry.columns.get("mode", ""), settings.modes)
-                duration_s, ramp_s = recording.duration_s, settings.ramp_s
-                sound = Sound(file=entry.file, sha256=digest, duration_s=duration_s, routing=routing, ramp_s=ramp_s)
-                wish, chain = Wish.read(entry.columns), rig_chain or _any_chain(sound, recording)
-                measures = Measures.take(chain, chain.render(sound, recording), duration_s, settings)
-                blocks[entry.group].append(Candidate(index, entry, sound, wish, chain, measures))
-                rates_hz.add(recording.rate_hz)
-    if rig_chain and (others := ", ".join(map(str, sorted(rates_hz - {rig_chain.rate_hz})))):
-        findings.note(f"Sounds at {others} Hz are resampled to the rig's {rig_chain.rate_hz} Hz.")
-    if modes := dict.fromkeys(entry.columns["mode"] for entry in entries if "mode" in entry.columns):
-        findings.note(f"The column 'mode' remixes its files as: {', '.join(modes)}.")
     sounds: list[Sound | None] = [None] * len(entries)
-    for group, candidates in blocks.items():
-        block, passed = Block([candidate.measures for candidate in candidates], settings), []
-        for candidate in candidates:
-            with findings.catching(_place(candidate.entry)):
-                sounds[candidate.index] = candidate.sound = _levelled(candidate, block)
-                passed.append(candidate)
-        if passed:
-            _note_gains(group, passed, settings, findings)
-            _inspect_row(passed, in_a_row, settings.gap_s, stimuli_folder, findings)
+    for candidate in candidates:
+        with findings.catching(_place(candidate.entry)):
+            _refuse_level(candidate, candidate.wish.key(settings, any_level))
+            if not knows_spl:
+                candidate.sound = candidate.sound.model_copy(update={"level_db_spl": None})
+            sounds[candidate.index] = candidate.sound
+    for group, passed in _blocks([each for each in candidates if sounds[each.index]]).items():
+        _note_gains(group, passed, settings, findings)
+        _inspect_row(passed, in_a_row, settings.gap_s, stimuli_folder, findings)
     return sounds
+
+
+class Reader:
+    """Opens each entry's file, routes it and measures it at a gain of 0 dB."""
+
+    def __init__(
+        self, folder: Path, settings: SoundSettings, rig_chain: Chain | None, precedent: Precedent, findings: Findings
+    ) -> None:
+        self.folder, self.settings, self.rig_chain, self.findings = folder, settings, rig_chain, findings
+        self.played = {(sound.sha256, str(sound.routing)) for sound in precedent.sounds}
+        self.read, self.sha256 = lru_cache(1)(read), lru_cache(1)(sha256)  # the rows of one file follow each other
+
+    def candidates(self, entries: list[Entry]) -> Iterator[Candidate]:
+        """Of those that have no problem."""
+        for index, entry in enumerate(entries):
+            excerpt = recording = None
+            with self.findings.catching(entry.place):
+                excerpt = Excerpt.read(entry.acting)
+            with self.findings.catching():  # a file's fault is told once, however many rows name it
+                recording = excerpt and self.read(self.folder / entry.file, excerpt.start_s, excerpt.duration_s)
+            if excerpt and recording:
+                with self.findings.catching(_place(entry)):
+                    yield self._candidate(index, entry, excerpt, recording)
+
+    def _candidate(self, index: int, entry: Entry, excerpt: Excerpt, recording: Recording) -> Candidate:
+        wish, digest = Wish.read(entry.acting), self.sha256(self.folder / entry.file)
+        if not excerpt.is_met_by(recording.duration_s):
+            raise UserError(
+                f"the file ends at {excerpt.start_s + recording.duration_s:g} s, and this row asks for "
+                f"{excerpt.duration_s:g} s from {excerpt.start_s:g} s on. Shorten the excerpt."
+            )
+        sound = Sound(
+            file=entry.file,
+            sha256=digest,
+            start_s=excerpt.start_s,
+            duration_s=recording.duration_s,
+            routing=self._routing(entry.acting, recording, digest),
+            ramp_s=self.settings.ramp_s if excerpt.ramp_s is None else excerpt.ramp_s,
+        )
+        chain = self.rig_chain or _any_chain(sound, recording)
+        ramp_key = "ramp_s under [sound]" if excerpt.ramp_s is None else "this row's ramp_s"
+        measures = Measures.take(chain, sound, recording, self.settings, ramp_key)
+        edges = (not sound.ramp_s and is_abrupt(recording.samples[::way], recording.rate_hz) for way in (1, -1))
+        return Candidate(index, entry, sound, wish, chain, measures, recording.rate_hz, *edges)
+
+    def _routing(self, columns: dict[str, str], recording: Recording, digest: str) -> dict[str, list[float]]:
+        speakers = self.rig_chain.speakers if self.rig_chain else []
+        channels = channels_of(columns, self.settings, recording, speakers, self.findings)
+        routing = route(channels, columns.get("mode", ""), self.settings.modes)
+        if not self.settings.ignore_mask and (digest, str(routing)) not in self.played:
+            refuse_contradiction(channels, recording, in_row="channels" in columns)
+        return routing
 
 
 def _chain(audio: AudioRig, rig_folder: Path, findings: Findings) -> Chain:
     with findings.catching():
         chain = Chain.of_rig(audio, rig_folder)
         if profile := chain.profile:
-            findings.note(f"The speaker profile of {profile.measured:%Y-%m-%d} {BASES[profile.basis]}.")
+            findings.note(f"The speaker profile of {profile.measured:%Y-%m-%d} {BASES[profile.basis]}. {KEEP_VOLUME}")
+            if not profile.host_api:
+                findings.note(
+                    "The speaker profile does not say under which host API it was measured. If that has changed "
+                    "since, run `psyrig calibrate speakers`."
+                )
         else:
             findings.note("The speakers are not calibrated: no alignment, and no ceiling but the digital cap.")
         return chain
     return Chain(audio)
+
+
+def _inspect_estimate(chain: Chain, rig_folder: Path, refuse: bool, findings: Findings) -> bool:
+    """Whether the profile's dB SPL can be believed. It cannot if it rests on a microphone file that gives no level."""
+    if not (chain.profile and chain.profile.basis == "estimate"):
+        return True
+    try:
+        microphone = MicrophoneProfile.described(chain.audio, rig_folder)
+    except UserError:  # only calibrating needs that file
+        return True
+    if microphone.basis == "estimate" or not microphone.response_file:
+        return True
+    (findings.problem if refuse else findings.note)(
+        f"{chain.profile_path.name} took its dB SPL from {microphone.response_file}, but that microphone's "
+        "sensitivity is not confirmed: levels and the ceiling may be 15 dB louder than stated. Run `psyrig calibrate "
+        "microphone` with a calibrator and then `psyrig calibrate speakers`, or `psyrig calibrate speakers --meter`."
+    )
+    return False
+
+
+def _inspect_columns(entries: list[Entry], settings: SoundSettings, findings: Findings) -> None:
+    for key in sorted(STUDY_WIDE_KEYS & {column for entry in entries for column in entry.acting}):
+        findings.problem(
+            f"The column '{key}' would change no sound, since {key} holds for the whole study. Set it under [sound]. "
+            f"If the column only describes the files, call it something like 'original {key}'."
+        )
+    if modes := list(dict.fromkeys(entry.acting["mode"] for entry in entries if "mode" in entry.acting)):
+        findings.note(f"The column 'mode' remixes its files as: {', '.join(modes)}.")
+    if idle := unused(settings.modes, modes):
+        findings.note(f"No row names {', '.join(idle)} in a column 'mode', so that of [sound.modes] changes no sound.")
+
+
+def _note_files(candidates: list[Candidate], rig_chain: Chain | None, findings: Findings) -> None:
+    rates_hz = {candidate.rate_hz for candidate in candidates}
+    if rig_chain and (others := ", ".join(map(str, sorted(rates_hz - {rig_chain.rate_hz})))):
+        findings.note(f"Sounds at {others} Hz are resampled to the rig's {rig_chain.rate_hz} Hz.")
+    for verb, edges in (("begin and end", (True, True)), ("begin", (True, False)), ("end", (False, True))):
+        if abrupt := [_label(each) for each in candidates if (each.begins_abruptly, each.ends_abruptly) == edges]:
+            findings.note(
+                f"These {verb} abruptly, and may click: {listing(list(dict.fromkeys(abrupt)))}. They play as they are; "
+                "a ramp_s such as 0.01, under [sound] or in their rows, would fade them."
+            )
+
+
+def _blocks(candidates: list[Candidate]) -> dict[str, list[Candidate]]:
+    blocks = defaultdict(list)
+    for candidate in candidates:
+        blocks[candidate.entry.group].append(candidate)
+    return blocks
 
 
 def _inspect_timing(chain: Chain, rig_folder: Path, findings: Findings) -> None:
@@ -122,19 +225,46 @@ def _inspect_spl(settings: SoundSettings, real_chain: Chain | None, findings: Fi
         )
 
 
-def _levelled(candidate: Candidate, block: Block) -> Sound:
-    chain, measures = candidate.chain, candidate.measures
-    gain_db, by_level, matched = block.gain(measures, candidate.wish)
-    chain.refuse_peak(measures.peak.raised(gain_db))
-    chain.refuse_exposure(measures.exposure.raised(gain_db))
-    measured = chain.profile is not None and chain.profile.basis != "meter"
-    facts = {
-        "gain_db": gain_db,
-        "reference_db_spl": chain.reference_db_spl if by_level else None,
-        "level_db_spl": None if measures.level_db_spl is None else round(measures.level_db_spl + gain_db, 2),
-        "matched": ("measured" if measured else "estimate") if matched else None,
-    }
-    return candidate.sound.model_copy(update=facts)
+def _levelled(candidates: list[Candidate], settings: SoundSettings, findings: Findings) -> list[Candidate]:
+    """Give the sounds of one block their gains. Returns those that could be given one."""
+    block, levelled = Block([candidate.measures for candidate in candidates], settings), []
+    for candidate in candidates:
+        with findings.catching(_place(candidate.entry)):
+            gain_db, by_level, matched = block.gain(candidate.measures, candidate.wish)
+            chain = candidate.chain
+            measured = chain.profile is not None and chain.profile.basis != "meter"
+            _set_gain(
+                candidate,
+                gain_db,
+                reference_db_spl=chain.reference_db_spl if by_level else None,
+                matched=("measured" if measured else "estimate") if matched else None,
+            )
+            levelled.append(candidate)
+    return levelled
+
+
+def _make_headroom(candidates: list[Candidate], precedent: Precedent, findings: Findings) -> None:
+    earlier_db = precedent.sounds[0].headroom_db if precedent.sounds else None
+    sounds = [(candidate.measures, candidate.sound.gain_db) for candidate in candidates]
+    if lower_db := headroom_db(sounds, candidates[0].chain.audio.cap_dbfs, earlier_db):
+        findings.note(
+            f"All sounds play {lower_db:g} dB lower, so that none clips: decoding, resampling or equalising "
+            "raises the highest peaks."
+        )
+        for candidate in candidates:
+            _set_gain(candidate, candidate.sound.gain_db - lower_db, headroom_db=lower_db)
+
+
+def _set_gain(candidate: Candidate, gain_db: float, **facts: object) -> None:
+    level_db_spl = candidate.measures.level_db_spl
+    facts |= {"gain_db": gain_db, "level_db_spl": None if level_db_spl is None else round(level_db_spl + gain_db, 2)}
+    candidate.sound = candidate.sound.model_copy(update=facts)
+
+
+def _refuse_level(candidate: Candidate, key: str) -> None:
+    chain, measures, gain_db = candidate.chain, candidate.measures, candidate.sound.gain_db
+    chain.refuse_peak(measures.peak.raised(gain_db), key)
+    chain.refuse_exposure(measures.exposure.raised(gain_db), key)
 
 
 def _inspect_row(block: list[Candidate], in_a_row: int, gap_s: float, folder: Path, findings: Findings) -> None:
@@ -147,7 +277,7 @@ def _inspect_row(block: list[Candidate], in_a_row: int, gap_s: float, folder: Pa
     times = min(max(len(longest), 2), 1 + math.ceil(METER_MEMORY_S / (sound.duration_s + gap_s)))
     if not Exposure.at_most([loudest.measures.exposure.raised(sound.gain_db)] * times).within(chain.ceiling):
         with findings.catching(f"{_place(loudest.entry)}, after a sound as loud"):
-            admitted = chain.admit(chain.render(sound, read(folder / sound.file)))
+            admitted = chain.admit(chain.render(sound, read(folder / sound.file, sound.start_s, sound.duration_s)))
             chain.join([admitted] * times, round(gap_s * chain.rate_hz))
 
 
@@ -164,34 +294,15 @@ def _note_gains(group: str, candidates: list[Candidate], settings: SoundSettings
         )
 
 
-def _channels(entry: Entry, settings: SoundSettings, recording: Recording, findings: Findings) -> list[str]:
-    count = recording.samples.shape[1]
-    cell = re.sub(r"\s*\+\s*", "+", entry.columns.get("channels", ""))
-    stated = re.findall(r"[^\s,;|]+", cell) or settings.channels
-    if not (stated or recording.channels):
-        raise UserError(
-            f"the file does not say which of its {count} channels is which. State their order under [sound], "
-            'like channels = ["L", "R", "C", "LS", "RS"].'
-        )
-    if stated and len(stated) != count:
-        raise UserError(
-            f"the file has {count} channel{'s' * (count > 1)}, but 'channels' names {len(stated)}. Mend the list, "
-            "or give this file its own order in a column 'channels' of the stimulus table."
-        )
-    if stated and recording.channels and count > 2 and [name.upper() for name in stated] != recording.channels:
-        findings.note(
-            f"The stated channels ({' '.join(stated)}) replace those in a file's mask ({' '.join(recording.channels)})."
-        )
-    names = [name.upper() for name in stated if name != LEFT_OUT]
-    if twice := [name for name in names if names.count(name) > 1]:
-        findings.note(f"The stated channels ({' '.join(stated)}) name {twice[0]} more than once, so those are summed.")
-    return stated or recording.channels
-
-
 def _any_chain(sound: Sound, recording: Recording) -> Chain:
     """What is checked without a real rig: that the sound would not clip on one that suits it."""
     speakers = {name.upper(): output for output, name in enumerate(sound.routing, start=1)}
-    return Chain(AudioRig.model_construct(device="", sample_rate_hz=recording.rate_hz, speakers=speakers, cap_dbfs=0))
+    return Chain(AudioRig.model_construct(device="", sample_rate_hz=recording.rate_hz, speakers=speakers))
+
+
+def _label(candidate: Candidate) -> str:
+    entry = candidate.entry
+    return f"{entry.file} ({entry.name})" if entry.acting.keys() & {"start_s", "duration_s", "end_s"} else entry.file
 
 
 def _place(entry: Entry) -> str:

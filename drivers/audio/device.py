@@ -34,6 +34,8 @@ class Speakers:
         self.afterglow = Afterglow(audio.ceiling_db_a)
         self.library = Library(self.chain, job.stimuli_folder, {})
         self.stream = Stream(audio)
+        if self.chain.profile:  # the rig file need not name the host API
+            self.chain.profile.refuse_other_host(self.stream.endpoint.host_api)
         self.latency_s, self.latency_facts = stored_latency(job.rig_folder, self.stream.mode)
         self.presentation: Presentation | None = None
         self.playback: Playback | None = None

@@ -1,6 +1,6 @@
-"""Reading WAV and FLAC files, whole or not at all."""
+"""Reading a sound file, or an excerpt of it, whole or not at all."""
 
-import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,92 +9,105 @@ import soundfile
 
 from ...study.audio import LONGEST_SOUND_S, MOST_CHANNELS
 from ...study.errors import UserError
+from .headers import read_order, truncated, with_open_length
 
 MOST_SAMPLES = 120_000_000  # over all channels: nearly six minutes of seven at 48 kHz
 RATES_HZ = range(1000, 768_001)
-MASK_BITS = ("L", "R", "C", "LFE", "LB", "RB", "LC", "RC", "CS", "LS", "RS", "T", "TL", "TC", "TR", "TLB", "TCB", "TRB")
-PLAIN_ORDERS = {1: ["C"], 2: ["L", "R"]}  # what both formats define without a mask
-EXTENSIBLE = b"\xfe\xff"
-UNSTATED_SIZE = 0xFFFFFFFF  # from a program that wrote to a pipe, or RF64
+UNKNOWN_FRAMES = 2**63 - 1
+BLOCK_SAMPLES = 1 << 22
+LOSSY_FORMATS = ("MP3", "OGG")
+EXACT_SEEKING = ("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 
 
 @dataclass(frozen=True)
 class Recording:
     samples: np.ndarray  # frames x channels, float32
     rate_hz: int
-    channels: list[str]  # as the file names them; empty if it does not
+    channels: list[str]  # as the file or its format names them; empty if neither does
+    declared: bool = False  # the file itself names them
+    lossy: bool = False  # so its samples may pass full scale, although those that were encoded did not
 
     @property
     def duration_s(self) -> float:
         return len(self.samples) / self.rate_hz
 
 
-def read(path: Path) -> Recording:
+class _Forward(soundfile.SoundFile):
+    """soundfile seeks after each read. That fails at the end of a FLAC file of unknown length, and disturbs an MP3."""
+
+    def seekable(self) -> bool:
+        return False
+
+
+def read(path: Path, start_s: float = 0.0, duration_s: float | None = None) -> Recording:
+    """Decode a file from `start_s` on, to the nearest frame: for `duration_s`, or to its end if that comes first."""
     try:
-        mask = _wav_mask(path)
-        with soundfile.SoundFile(path) as file:
-            _refuse_size(path, file.frames, file.channels, file.samplerate)
-            samples = file.read(dtype="float32", always_2d=True)
-            if len(samples) < file.frames:
-                raise _truncated(path)
-            rate_hz = file.samplerate
+        with _Forward(path) as file:
+            _refuse_format(path, file.channels, file.samplerate)
+            order, rate_hz, lossy = read_order(path, file.channels), file.samplerate, file.format in LOSSY_FORMATS
+            if file.format == "MP3" and (copy := with_open_length(path, rate_hz)):
+                with _Forward(copy) as whole:
+                    samples = _decode(path, whole, start_s, duration_s, states_length=False)
+            else:
+                is_guess = file.frames == UNKNOWN_FRAMES or file.subtype in ("MPEG_LAYER_I", "MPEG_LAYER_II")
+                samples = _decode(path, file, start_s, duration_s, states_length=not is_guess)
     except soundfile.LibsndfileError as error:
         cause = error.error_string.removeprefix("Error : ").rstrip(".")
-        raise UserError(f"{path} is damaged, or is not WAV or FLAC ({cause}). Export it again.") from error
+        raise UserError(
+            f"{path} is damaged, or is in no known sound format ({cause}). Export it again as WAV or FLAC."
+        ) from error
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     if not np.isfinite(samples).all():
         frame, channel = np.argwhere(~np.isfinite(samples))[0]
         raise UserError(
-            f"{path}: channel {channel + 1} holds NaN or infinity at {frame / rate_hz:.3f} s. Render it again."
+            f"{path}: channel {channel + 1} holds NaN or infinity at {start_s + frame / rate_hz:.3f} s. "
+            "Render it again."
         )
-    return Recording(samples, rate_hz, _channels(mask, samples.shape[1]))
+    return Recording(samples, rate_hz, order.channels, order.declared, lossy)
 
 
-def _refuse_size(path: Path, frames: int, channels: int, rate_hz: int) -> None:
-    if frames == 0:
-        raise UserError(f"{path} holds no samples. Export it again.")
+def _refuse_format(path: Path, channels: int, rate_hz: int) -> None:
     if channels > MOST_CHANNELS:
         raise UserError(f"{path} has {channels} channels; the limit is {MOST_CHANNELS}. Export fewer.")
     if rate_hz not in RATES_HZ:
         raise UserError(f"{path} states a sample rate of {rate_hz} Hz. Export it at a usual rate, such as 48000 Hz.")
-    longest_s = min(LONGEST_SOUND_S, MOST_SAMPLES / channels / rate_hz)
-    if frames / rate_hz > longest_s:
-        raise UserError(
-            f"{path} lasts {frames / rate_hz:.0f} s; the limit in this format is {longest_s:.0f} s. Cut an excerpt."
-        )
 
 
-def _wav_mask(path: Path) -> int:
-    """The channel mask, or 0. libsndfile does not tell it, and takes a truncated WAV file for a short one."""
-    mask, file_bytes = 0, path.stat().st_size
-    with path.open("rb") as file:
-        if file.read(12)[:4] not in (b"RIFF", b"RF64", b"BW64"):
-            return 0
-        long_size = 0
-        for _ in range(1000):
-            if len(header := file.read(8)) < 8:
-                break
-            (name, size), start = struct.unpack("<4sI", header), file.tell()
-            body = file.read(min(size, 24))
-            if name == b"ds64":
-                long_size = int.from_bytes(body[8:16], "little")
-            elif name == b"fmt " and body[:2] == EXTENSIBLE:
-                mask = int.from_bytes(body[20:24], "little")
-            elif name == b"data":
-                if start + (long_size if size == UNSTATED_SIZE else size) > file_bytes:
-                    raise _truncated(path)
-                break
-            file.seek(start + size + size % 2)
-    return mask
+def _decode(path: Path, file: _Forward, start_s: float, duration_s: float | None, states_length: bool) -> np.ndarray:
+    rate_hz = file.samplerate
+    max_frames = min(round(LONGEST_SOUND_S * rate_hz), MOST_SAMPLES // file.channels)
+    first = round(start_s * rate_hz)
+    frames = max_frames + 1 if duration_s is None else max(round(duration_s * rate_hz), 1)
+    if states_length:
+        frames = file.frames - first if duration_s is None else min(frames, file.frames - first)
+        if frames > max_frames:
+            raise _too_long(path, f"{frames / rate_hz:.0f} s", max_frames / rate_hz)
+    if states_length and 0 < first < file.frames and file.subtype in EXACT_SEEKING:
+        passed = file.seek(first)
+    else:
+        passed = sum(map(len, _blocks(file, first)))
+    blocks = list(_blocks(file, min(frames, max_frames + 1)))
+    if (found := sum(map(len, blocks))) > max_frames:
+        raise _too_long(path, "too long", max_frames / rate_hz)
+    if states_length and found < frames:
+        raise truncated(path)
+    if not found and passed:
+        raise UserError(f"{path} ends at {passed / rate_hz:g} s, so nothing follows start_s = {start_s:g}. Lower that.")
+    if not found:
+        raise UserError(f"{path} holds no samples. Export it again.")
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
-def _channels(mask: int, count: int) -> list[str]:
-    names = [name for bit, name in enumerate(MASK_BITS) if mask >> bit & 1]
-    if "LS" not in names and "RS" not in names:  # 5.0 and 5.1 files call their surrounds either back or side
-        names = [{"LB": "LS", "RB": "RS"}.get(name, name) for name in names]
-    return names if len(names) == count else PLAIN_ORDERS.get(count, [])
+def _blocks(file: _Forward, frames: int) -> Iterator[np.ndarray]:
+    """So many frames, or as many as are left."""
+    while frames > 0 and len(block := file.read(min(frames, BLOCK_SAMPLES // file.channels), "float32", True)):
+        frames -= len(block)
+        yield block
 
 
-def _truncated(path: Path) -> UserError:
-    return UserError(f"{path} is truncated: it ends before the length that its header states. Copy or export it again.")
+def _too_long(path: Path, length: str, longest_s: float) -> UserError:
+    return UserError(
+        f"{path} lasts {length}; the limit in this format is {longest_s:.0f} s. "
+        "Take an excerpt with the columns start_s and duration_s."
+    )

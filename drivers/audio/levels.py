@@ -5,16 +5,16 @@ import statistics
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from ...calibration.acoustics import loudness_lufs
 from ...calibration.listener import SILENCE, Exposure
-from ...study.audio import SoundSettings
+from ...study.audio import Sound, SoundSettings
 from ...study.errors import UserError
 from ...study.tables import number
 from .chain import Chain, Peak
+from .files import Recording
 
 MOST_GAIN_DB = 120
+NEGLIGIBLE_DB = 0.5
 
 
 class Gain(NamedTuple):
@@ -41,27 +41,59 @@ class Wish:
             raise UserError("both gain_db and level_db_spl are given. Keep one; offset_db adds to either.")
         return cls(**values)
 
+    def key(self, settings: SoundSettings, any_level: bool) -> str:
+        """The setting that decides this row's level, for advice. `any_level`: some sound has one in dB SPL."""
+        own = [key for key in ("gain_db", "level_db_spl", "offset_db") if getattr(self, key) is not None]
+        if own and settings.gain_db <= 0:
+            return f"this row's {own[0]}"
+        if settings.level_db_spl is not None:
+            return "level_db_spl under [sound]"
+        return "this row's gain_db" if any_level else "gain_db under [sound]"
+
 
 @dataclass(frozen=True)
 class Measures:
     """Of a sound at a gain of 0 dB. A gain adds to each of them, so a sound is rendered only once."""
 
     peak: Peak
+    written_dbfs: float  # the peak of the file's own samples on the speakers
     exposure: Exposure
     level_db_spl: float | None
     loudness_lufs: float  # minus infinity if it is silent, or if nothing is matched
 
     @classmethod
-    def take(cls, chain: Chain, feed: np.ndarray, duration_s: float, settings: SoundSettings) -> "Measures":
+    def take(
+        cls, chain: Chain, sound: Sound, recording: Recording, settings: SoundSettings, ramp_key: str
+    ) -> "Measures":
+        feed = chain.render(sound, recording, ramp_key)
         peak, loudness = chain.peak(feed), -math.inf
         if peak.dbfs > 120:  # no gain mends this, and its squares would overflow
             chain.refuse_peak(peak)
+        written_dbfs = chain.written_dbfs(sound, recording)
         heard = chain.listener.hears(feed) if chain.listener else None
         if settings.match_loudness:
             loudness = heard.loudness_lufs() if heard else loudness_lufs(feed.sum(axis=1), chain.rate_hz)
         if heard is None or chain.reference_db_spl is None:
-            return cls(peak, SILENCE, None, loudness)
-        return cls(peak, heard.exposure, heard.level_db(settings.weighting, duration_s), loudness)
+            return cls(peak, written_dbfs, SILENCE, None, loudness)
+        return cls(peak, written_dbfs, heard.exposure, heard.level_db(settings.weighting, sound.duration_s), loudness)
+
+
+def headroom_db(sounds: list[tuple[Measures, float]], cap_dbfs: float, earlier_db: float | None) -> float:
+    """How far to turn all these sounds down, each given with its gain, so that psyrig's own processing clips none.
+
+    A file that is normalised to full scale passes it once it is decoded, resampled or equalised. A sound that is too
+    high as written does not count, and is refused. `earlier_db` is the headroom of the study's earlier sessions, which
+    holds for later ones, but for what a new calibration may add.
+    """
+    excesses_db = [
+        measures.peak.dbfs + gain_db - cap_dbfs
+        for measures, gain_db in sounds
+        if measures.written_dbfs + gain_db <= cap_dbfs < measures.peak.dbfs + gain_db
+    ]
+    needed_db = math.ceil(10 * max(excesses_db) + 0.01) / 10 if excesses_db else 0.0
+    if earlier_db is None or earlier_db <= needed_db <= earlier_db + NEGLIGIBLE_DB:
+        return needed_db
+    return earlier_db
 
 
 class Block:

@@ -56,7 +56,7 @@ class Library:
         return [self._kept[source] for source in sources]
 
     def _load(self, sound: Sound) -> Admitted:
-        recording = read(verified(self.folder, sound.file, sound.sha256))
+        recording = read(verified(self.folder, sound.file, sound.sha256), sound.start_s, sound.duration_s)
         try:
             if abs(recording.duration_s - sound.duration_s) > 1e-6:
                 raise UserError(

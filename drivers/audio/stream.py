@@ -25,8 +25,10 @@ class Stream:
         """Open the rig's output, and with it the first so many channels of an input on the same clock."""
         self.outputs, self.rate_hz = list(audio.speakers.values()), audio.sample_rate_hz
         self.endpoint = endpoint = find(audio.device, audio.host_api, "output", max(self.outputs))
-        # Some systems copy a mono stream to two outputs, and WASAPI opens all channels or none.
-        channels = endpoint.channels if "WASAPI" in endpoint.host_api else max(*self.outputs, min(2, endpoint.channels))
+        # WASAPI opens all channels or none. Elsewhere the count must be even: systems copy a mono stream to two
+        # outputs, and PortAudio on ALSA copies the last of any odd number to the next output of a fixed device.
+        even = max(self.outputs) + max(self.outputs) % 2
+        channels = endpoint.channels if "WASAPI" in endpoint.host_api else min(even, endpoint.channels)
         extra = None if audio.device.lower() == DEFAULT else exclusive(endpoint)
         if inputs:
             source, count = inputs

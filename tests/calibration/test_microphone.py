@@ -24,7 +24,8 @@ def write(folder, header, line="{}\t{}", decimal=".", encoding="utf-8"):
     [
         (UMIK_1, 125.998),
         (UMIK_1 + '\n"Auto-generated 90-degree calibration file"', 125.998),
-        ('"Sens Factor =-10.58dB, AGain =18dB, SERNO: 8104281"', 110.58),
+        ('"Sens Factor =-10.58dB, AGain =18dB, SERNO: 8104281"', None),  # a UMIK-2
+        ('"Sens Factor =-18.2dB, SERNO: 1380123"', None),
         ('"Sens Factor =-.6dB, SERNO: 7000001"', 125.4),
         ("*1000Hz\t-40.3", None),
         ("* Measured by REW\nSensitivity -12.34 dBFS\n* Freq(Hz) SPL(dB) Phase(degrees)", 109.35),

@@ -10,6 +10,7 @@ def plan(folder, **variant):
     listening.write(folder, **variant)
     found = Plan.read(folder / "study.toml", str(folder / "rig.toml"))
     found.inspect()
+    assert "abruptly" not in str(found.findings.notes)
     return found
 
 

@@ -101,15 +101,32 @@ def test_only_commas_that_must_be_decimal_become_points(tmp_path):
     )
 
 
-def test_files_that_a_pattern_leaves_out_by_their_suffix_are_noted(tmp_path):
-    for file in ["a.jpg", "a.png", "b.JPEG", "notes.txt"]:
-        (tmp_path / file).touch()
-    read_entries(Study(stimuli={"files": "*.jpg"}), tmp_path / "study.toml", findings := Findings())
-    assert findings.notes == ["'*.jpg' leaves out files with another suffix: 1, such as b.JPEG."]
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("a.m4a", b"", "psyrig plays no .m4a files"),
+        ("a.MOV", b"", "a.MOV is a video"),
+        ("clip", b"\0\0\0\x18ftypmp42", "clip is a video"),
+        ("a.dat", b"RIFF\n\0\0\0WAVE", "a.dat holds a sound"),
+    ],
+)
+def test_sounds_and_videos_are_not_taken_for_pictures(tmp_path, file, content, message):
+    (tmp_path / file).write_bytes(content)
+    _, entries, (problem,) = stimuli(tmp_path, [], files=file)
+    assert message in problem and not entries
 
 
-def test_a_sound_in_another_format_is_not_taken_for_a_picture(tmp_path):
-    assert "as WAV or FLAC" in stimuli(tmp_path, ["a.mp3"], files="*")[2][0]
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"file": "my sounds/a.wav"}, {"name": "b"}], "Name its sound in the column 'file'"),
+        ([{"name": "b", "gain_db": -6}], "Name its sound in the column 'file'"),
+        ([{"name": "b", "audio": "b.mp3"}], "If the column 'audio' names the stimulus files, call it 'file'"),
+    ],
+)
+def test_a_sound_without_its_file_does_not_become_a_grating(tmp_path, rows, message):
+    _, entries, (problem,) = stimuli(tmp_path, rows=rows)
+    assert message in problem and all(entry.is_sound for entry in entries)
 
 
 @pytest.mark.parametrize("name", ["Total", "SUM:", "Grand total"])

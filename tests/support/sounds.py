@@ -1,5 +1,7 @@
 """Sound files and their entries, for tests."""
 
+import struct
+
 import numpy as np
 import soundfile
 
@@ -7,6 +9,7 @@ from psyrig.drivers.audio.check import inspect
 from psyrig.study.audio import AudioRig, Sound, SoundSettings
 from psyrig.study.errors import Findings
 from psyrig.study.files import sha256
+from psyrig.study.precedent import NO_PRECEDENT
 from psyrig.study.rig import Rig
 from psyrig.study.stimuli import Entry
 
@@ -31,6 +34,13 @@ def save(folder, file, samples, speakers=(), rate_hz=RATE_HZ, **fields):
     return Sound(**known | {"routing": routing, "ramp_s": 0.0} | fields)
 
 
+def save_with_mask(path, channels, mask):
+    soundfile.write(path, noise(0.1, channels), RATE_HZ, subtype="PCM_24", format="WAVEX")
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<I", data, data.index(b"fmt ") + 28, mask)
+    path.write_bytes(data)
+
+
 def entry(file, group="", **columns):
     return Entry(columns.get("mode", file), group, file, columns, f"study.toml: {file}")
 
@@ -39,7 +49,7 @@ def rig(**audio):
     return Rig(audio=AudioRig(**{"device": "system", "speakers": SEVEN} | audio))
 
 
-def check(folder, entries, rig=None, in_a_row=2, **settings):
+def check(folder, entries, rig=None, in_a_row=2, precedent=NO_PRECEDENT, **settings):
     findings = Findings()
     entries = [entry(each) if isinstance(each, str) else each for each in entries]
-    return inspect(entries, SoundSettings(**settings), rig, folder, folder, findings, in_a_row), findings
+    return inspect(entries, SoundSettings(**settings), rig, folder, folder, findings, in_a_row, precedent), findings

@@ -54,6 +54,7 @@ def test_from_the_calibrator_to_equally_loud_modes(server):
     levels_db, arrivals = alignment(room, profile)
     assert levels_db == pytest.approx([profile.reference_db] * 7, abs=0.05)
     assert np.ptp(arrivals) <= 1
+    assert profile.host_api == "JACK Audio Connection Kit" and "only while the system's volume" in said
     assert said.count(" is inverted") == said.count("RR is inverted") == 1
     sound_s = sum(len(samples) for _, samples in played.sounds(silence_s=0.45)) / RATE_HZ
     assert sound_s < 90

@@ -16,6 +16,7 @@ from psyrig.study.audio import AudioRig
 from psyrig.study.rig import Rig
 from support import jack
 from support.conductor import conducting, spawn
+from support.room import MemoryBooth, Room
 from support.sessions import wait_until
 from support.sounds import RATE_HZ, SEVEN, noise, save, tone
 
@@ -238,3 +239,40 @@ def test_a_freeze_is_reported_as_an_underrun_and_a_vanished_device_as_a_failure(
             assert failure.underruns > 0
         assert "'system' has stopped" in failure.reason
         assert driver.process.wait(30) == 1
+
+
+FIXED_EIGHT = """
+pcm.ports {{ type jack; playback_ports {{ {ports} }} }}
+pcm.eight {{ type file; slave.pcm ports; file "/dev/null"; format raw }}
+"""
+CALIBRATING = """
+import sys, numpy
+from psyrig.drivers.audio.booth import DeviceBooth
+from psyrig.study.audio import AudioRig
+with DeviceBooth(audio := AudioRig.model_validate_json(sys.argv[1]), listening=False) as booth:
+    booth.play(numpy.full((480, len(audio.speakers)), 0.1), None)
+"""
+
+
+@pytest.mark.parametrize("count", [5, 7])
+def test_an_odd_number_of_speakers_leaves_the_next_output_of_a_fixed_alsa_device_silent(tmp_path, count):
+    audio = AudioRig(device="eight", speakers=dict(list(SEVEN.items())[:count]))
+    sound = save(tmp_path, "a.wav", noise(0.05, count), audio.speakers)
+    with jack.server(tmp_path) as server, jack.capture(server) as heard:
+        with (tmp_path / "asound.conf").open("a") as file:
+            file.write(FIXED_EIGHT.format(ports=" ".join(f"{i} system:playback_{i + 1}" for i in range(8))))
+        with conducting(server, tmp_path, audio, [sound]) as driver:
+            driver.play(0)
+            settle(heard, RATE_HZ // 4)
+        command = [sys.executable, "-P", "-c", CALIBRATING, audio.model_dump_json()]
+        subprocess.run(command, env=os.environ | server.env, check=True, timeout=60)
+        settle(heard)
+    assert driver.facts["host_api"] == "ALSA"
+    assert [samples.any(axis=0).tolist() for _, samples in heard.sounds()] == [[i < count for i in range(8)]] * 2
+
+
+def test_a_profile_from_another_host_api_is_refused_although_the_rig_file_names_none(server, tmp_path):
+    profile = MemoryBooth(Room()).profile()
+    profile.model_copy(update={"host_api": "ALSA"}).save(tmp_path)
+    with spawn(server, tmp_path, AudioRig(device="system", speakers=SEVEN), tmp_path / "none") as process:
+        assert "measured under ALSA, not JACK" in process.stderr.read()

@@ -16,6 +16,7 @@ from psyrig.protocol.clock import now
 from psyrig.protocol.messages import Declined, Played, Ready, Start
 from psyrig.study.audio import Sound
 from psyrig.study.errors import UserError
+from psyrig.study.precedent import Precedent
 from psyrig.study.rig import Rig
 from support import jack
 from support.conductor import conducting
@@ -91,8 +92,39 @@ def test_without_a_profile_a_phantom_source_is_matched_as_an_estimate(folder):
     assert any("Loudness matching is an estimate" in note for note in findings.notes)
 
 
+def test_mono_on_two_speakers_has_the_asked_level_and_counts_twice_for_the_ceiling(folder):
+    speakers = {"L": 1, "R": 2}
+    (sound,), _ = check(folder, ["noise.wav"], rig(speakers=speakers), level_db_spl=62)
+    assert list(sound.routing) == ["L", "R"]
+    assert level_db(a_weighted(pressure(folder, sound))) == pytest.approx(62, abs=0.1)
+    row = entry("noise.wav", level_db_spl="62")
+    (problem,) = check(folder, [row], rig(speakers=speakers, ceiling_db_a=61), level_db_spl=50)[1].problems
+    assert "Lower this row's level_db_spl by 1." in problem
+
+
+def test_a_profile_holds_for_its_own_host_api_and_volume(folder, profile):
+    notes = str(check(folder, ["noise.wav"], rig(host_api="ASIO"))[1].notes)
+    assert "only while the system's volume" in notes and "does not say under which host API" in notes
+    profile.model_copy(update={"host_api": "Windows WASAPI"}).save(folder)
+    assert not check(folder, ["noise.wav"], rig(host_api="wasapi"))[1].problems
+    assert "under Windows WASAPI, not ASIO" in check(folder, ["noise.wav"], rig(host_api="ASIO"))[1].problems[0]
+
+
+def test_a_stored_estimate_from_an_unconfirmed_microphone_gives_no_level(folder, profile):
+    profile.model_copy(update={"basis": "estimate"}).save(folder)
+    booth, curve = rig(microphone={"response_file": "mic.txt"}), "20 0\n1000 0\n20000 0"
+    (folder / "mic.txt").write_text(f'"Sens Factor =-1.2dB, SERNO: 7114754"\n{curve}')
+    sounds, _ = check(folder, ["noise.wav"], booth, level_db_spl=60)
+    assert sounds[0].level_db_spl == 60
+    (folder / "mic.txt").write_text(f'"Sens Factor =-10.58dB, AGain =18dB, SERNO: 8104281"\n{curve}')
+    assert "sensitivity is not confirmed" in check(folder, ["noise.wav"], booth, level_db_spl=60)[1].problems[0]
+    (kept,), findings = check(folder, ["noise.wav"], booth, level_db_spl=60, precedent=Precedent(sounds=sounds))
+    assert (kept.gain_db, kept.level_db_spl, findings.problems) == (sounds[0].gain_db, None, [])
+    assert "sensitivity is not confirmed" in str(findings.notes)
+
+
 def test_matched_sounds_have_the_asked_level_on_average(folder):
-    sounds, _ = check(folder, ["noise.wav", "hum.wav"], rig(), match_loudness=True, level_db_spl=50)
+    sounds, _ = check(folder, ["noise.wav", "hum.wav"], rig(), match_loudness=True, level_db_spl=50, ramp_s=0.01)
     heard = [pressure(folder, sound) for sound in sounds]
     assert np.ptp([pyloudnorm.Meter(RATE_HZ).integrated_loudness(each / 1e4) for each in heard]) < 0.3
     assert np.mean([level_db(a_weighted(each)) for each in heard]) == pytest.approx(50, abs=0.1)
@@ -147,7 +179,7 @@ def test_a_latency_from_before_the_alignment_gets_a_note(folder, profile):
     st.sampled_from([0, 100, 5000]),
 )
 def test_whatever_is_admitted_is_under_the_ceiling(profile, routing, frequency_hz, duration_s, gain_db, times, gap):
-    chain = Chain(rig(ceiling_db_a=65).audio, profile)
+    chain = Chain(rig(ceiling_db_a=65, cap_dbfs=-1).audio, profile)
     sound = Sound(file="", sha256="", duration_s=duration_s, routing=routing, gain_db=gain_db, ramp_s=0)
     try:
         one = chain.admit(chain.render(sound, Recording(tone(duration_s, frequency_hz, 0.5).astype("f4"), RATE_HZ, [])))
