@@ -81,6 +81,7 @@ class Picture(Model):
     size_deg: float | None = None
     encoding: Encoding | None = None
     exposure: float = 1.0
+    converted: bool = False  # to sRGB, from CMYK or from a colour profile
 
 
 class Pattern(Model):

@@ -62,11 +62,7 @@ def inspect(
         finally:
             pool.shutdown(cancel_futures=True)  # so that Ctrl-C need not wait for a thousand files
     _check_highlights(surveys, settings, findings)
-    if converted := [file for file, found in surveys.items() if found.converted]:
-        findings.note(
-            f"Images in CMYK or with a colour profile are converted to sRGB: {len(converted)}, such as {converted[0]}. "
-            "State picture.encoding to ignore their profiles."
-        )
+    _note_conversions(surveys, findings)
     visuals = [source for source in sources if source]
     _note_sizes(in_pixels(visuals), settings, findings)
     if real_rig and visuals and not mistakes:
@@ -115,7 +111,7 @@ def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visu
         raise UserError("size_deg resizes an image, which picture.pixel_for_pixel forbids. Keep one.")
     path = folder / entry.file
     digest = sha256(path)
-    found = survey(path, digest, look)
+    found = survey(path, digest, look, settings.ignore_profiles)
     picture = Picture(
         file=entry.file,
         sha256=digest,
@@ -124,6 +120,7 @@ def _source(entry: Entry, settings: PictureSettings, folder: Path) -> tuple[Visu
         size_deg=look.size_deg,
         encoding=look.encoding,
         exposure=look.exposure,
+        converted=found.converted,
     )
     return picture, found
 
@@ -158,6 +155,19 @@ def _check_highlights(surveys: dict[str, Survey], settings: PictureSettings, fin
         findings.problem(
             f"Highlights are up to {brightest:.3g} times brighter than white: {amount}. "
             "Under [picture], lower exposure, or allow it with clip_highlights = true."
+        )
+
+
+def _note_conversions(surveys: dict[str, Survey], findings: Findings) -> None:
+    shares = {file: found.outside_share for file, found in surveys.items() if found.converted}
+    if not shares:
+        return
+    worst = max(shares, key=shares.__getitem__)
+    findings.note(f"Images in CMYK or with a colour profile are converted to sRGB: {len(shares)}, such as {worst}.")
+    if shares[worst]:
+        findings.note(
+            f"Colours that sRGB lacks are clipped to it in {sum(map(bool, shares.values()))} of the images (most in "
+            f"{worst}: about {100 * shares[worst]:.3g}% of its pixels)."
         )
 
 

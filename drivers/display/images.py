@@ -1,11 +1,15 @@
-"""From an image file to linear light."""
+"""Reading an image file of any format: upright, with its transparency, and in sRGB's primaries."""
 
+import logging
 import threading
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
+import imagecodecs
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
@@ -13,15 +17,18 @@ from PIL.TiffImagePlugin import TiffImageFile
 
 from ...study.display import Encoding
 from ...study.errors import UserError
-from .light import srgb_to_linear
+from . import colours
+from .colours import ColourError
+from .decoded import Decoded
 
 MOST_PIXELS = 70_000_000
 LARGEST_FILE_BYTES = 1_200_000_000
 NEGLIGIBLE = 1e-3  # a renderer's filter leaves values this far below zero
-FORMATS = "PNG, JPEG or TIFF with 8 or 16 bits, or for floating point as OpenEXR, Radiance (.hdr) or NumPy (.npy)"
+FORMATS = "PNG, JPEG, TIFF or HEIC, or for floating point as OpenEXR, Radiance (.hdr) or NumPy (.npy)"
 STATE_ENCODING = 'Under [picture], state encoding = "srgb", "linear" or a gamma such as 2.2.'
 
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # the limit here is lower
+logging.getLogger("imagecodecs").setLevel(logging.ERROR)  # libpng remarks on chunks that are dealt with here
 Image.core.set_blocks_max(4)  # getting fresh memory for each image takes as long as decoding it
 _NPY_LOCK = threading.Lock()  # NumPy reads headers with `ast`, which in Python 3.11 fails on two threads at once
 
@@ -37,75 +44,65 @@ ORIENTATIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Decoded:
-    """An upright image as its file stores it, top row first."""
+class Stored(NamedTuple):
+    """An upright image as its file has it."""
 
-    colour: np.ndarray  # rows × columns × (1 or 3)
-    alpha: np.ndarray | None
-    encoding: Encoding
-    premultiplied: bool
-    converted: bool  # to sRGB, from CMYK or from a colour profile in the file
-
-    def linear(self, stored: np.ndarray) -> np.ndarray:
-        """Stored colour values as linear light, where 1 is white."""
-        whole = stored.dtype.kind != "f"
-        values = np.linspace(0, 1, np.iinfo(stored.dtype).max + 1) if whole else stored.clip(min=0).astype(np.float32)
-        if self.encoding != "linear":
-            values = srgb_to_linear(values) if self.encoding == "srgb" else values**self.encoding
-        return values.astype(np.float32)[stored] if whole else values
-
-    def visible(self) -> np.ndarray:
-        """The stored colours of the pixels that are not wholly transparent."""
-        if self.alpha is None:
-            return self.colour.reshape(-1, self.colour.shape[2])
-        seen = self.alpha > 0
-        return self.colour[seen] / self.alpha[seen][:, None] if self.premultiplied else self.colour[seen]
-
-    def resized(self, size_px: tuple[int, int]) -> np.ndarray:
-        """Linear red, green, blue and alpha at this width and height, with the colours multiplied by alpha."""
-        width, height = size_px
-        rgba = np.ones((height, width, 4), np.float32)
-        weight = np.float32(1)
-        if self.alpha is not None:
-            alpha = self.alpha / np.float32(1 if self.alpha.dtype.kind == "f" else np.iinfo(self.alpha.dtype).max)
-            rgba[..., 3] = _resized(alpha, size_px)
-            weight = weight if self.premultiplied else alpha
-        planes = [_resized(self.linear(plane) * weight, size_px) for plane in np.moveaxis(self.colour, 2, 0)]
-        rgba[..., :3] = np.stack(planes, axis=2)
-        return rgba
+    values: np.ndarray  # rows × columns, with any channels last
+    profile: Callable[[], bytes | None] = lambda: None  # called only if it counts, since it may raise `ColourError`
+    is_linear: bool = False  # by its format
+    is_cmyk: bool = False
+    premultiplied: bool = False
 
 
-def _resized(plane: np.ndarray, size_px: tuple[int, int]) -> np.ndarray:
-    # The Hamming filter has no negative lobes, so it makes no light that the image does not hold.
-    return np.asarray(Image.fromarray(plane.astype(np.float32)).resize(size_px, Image.Resampling.HAMMING))
+def decode(path: Path, encoding: Encoding | None, ignore_profile: bool = False) -> Decoded:
+    """Read an image file.
 
-
-def decode(path: Path, encoding: Encoding | None) -> Decoded:
-    """`encoding` is what the study states. OpenEXR and Radiance files are linear whatever it says."""
-    suffix = path.suffix.lower()
+    `encoding` is what the study states. It holds for a file that does not tell its own, or with `ignore_profile`.
+    OpenEXR and Radiance files are linear whatever it says. Raises `UserError` for a file that cannot be shown truly.
+    """
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise UserError(f"{path} is larger than {LARGEST_FILE_BYTES // 10**6} MB, the limit for an image.")
-        read = {".npy": _read_npy, ".exr": _read_exr, ".hdr": _read_radiance, ".pic": _read_radiance}.get(suffix)
-        values, converted = (read(path), False) if read else _read_common(path, stated=encoding is not None)
+        readers = {".npy": _read_npy, ".exr": _read_exr, ".hdr": _read_radiance, ".pic": _read_radiance}
+        stored = readers.get(path.suffix.lower(), partial(_read_common, encoding=encoding))(path)
+        profile = None if ignore_profile else stored.profile()
+        return _in_srgb(path, stored, profile, "linear" if stored.is_linear else encoding)
     except UserError:
         raise
+    except ColourError as error:
+        raise UserError(
+            f"{path} {error}. Save it again in sRGB, or take its values as they are: under [picture], add "
+            "ignore_profiles = true."
+        ) from error
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
+    except UnidentifiedImageError as error:
+        raise UserError(
+            f"{path} is damaged, or is not an image in a known format. If it is no stimulus, leave it out of the "
+            f"study. If it is a picture, save it again as {FORMATS}."
+        ) from error
     except Exception as error:  # each decoder has its own ways to fail on a damaged file
-        cause = "it is not an image in a known format" if isinstance(error, UnidentifiedImageError) else error
-        raise UserError(f"Cannot read the image {path}: {cause}. Save it again as {FORMATS}.") from error
-    values = values[..., None] if values.ndim == 2 else values
-    _refuse_odd_values(path, values, encoding)
-    has_alpha = values.shape[2] in (2, 4)
+        raise UserError(f"Cannot read the image {path}: {str(error).strip()}. Save it again as {FORMATS}.") from error
+
+
+def _in_srgb(path: Path, stored: Stored, profile: bytes | None, encoding: Encoding | None) -> Decoded:
+    values = stored.values[..., None] if stored.values.ndim == 2 else stored.values
+    _refuse_odd_values(path, values, is_told=bool(encoding or profile))
+    has_alpha = values.shape[2] in (2, 4) and not stored.is_cmyk
     colour, alpha = (values[..., :-1], values[..., -1]) if has_alpha else (values, None)
-    if read in (_read_exr, _read_radiance) or (encoding is None and values.dtype.kind == "f"):
-        encoding = "linear"
-    return Decoded(colour, alpha, encoding or "srgb", has_alpha and read is _read_exr, converted)
+    premultiplied = has_alpha and stored.premultiplied
+    if profile and encoding and encoding != "srgb" and not colours.has_curve(profile, encoding):
+        raise ColourError(f'has a colour profile that contradicts encoding = {encoding}; "srgb" would follow it')
+    if profile and not colours.is_srgb(profile):
+        colour, encoding, outside_share = colours.to_srgb(colour, profile)
+        return Decoded(colour, alpha, encoding, premultiplied, converted=True, outside_share=outside_share)
+    if stored.is_cmyk:
+        colour = np.asarray(Image.frombytes("CMYK", colour.shape[1::-1], colour.tobytes()).convert("RGB"))
+    usual = "linear" if values.dtype.kind == "f" and not profile else "srgb"
+    return Decoded(colour, alpha, encoding or usual, premultiplied, converted=stored.is_cmyk)
 
 
-def _refuse_odd_values(path: Path, values: np.ndarray, encoding: Encoding | None) -> None:
+def _refuse_odd_values(path: Path, values: np.ndarray, is_told: bool) -> None:
     if values.ndim != 3 or values.shape[2] > 4 or not values.size:
         raise UserError(f"{path} has the shape {values.shape}. Save rows × columns, with 1 to 4 channels last.")
     if values.shape[0] * values.shape[1] > MOST_PIXELS:
@@ -117,7 +114,7 @@ def _refuse_odd_values(path: Path, values: np.ndarray, encoding: Encoding | None
             raise UserError(f"{path} has an alpha channel with values above 1. Mend it, or save it without alpha.")
     elif values.dtype.kind != "u" or values.itemsize > 2:
         raise UserError(f"{path} holds {values.dtype} values. Save it with 8 or 16 unsigned bits, or floating point.")
-    elif values.itemsize == 2 and encoding is None:
+    elif values.itemsize == 2 and not is_told:
         raise UserError(f"{path} has 16 bits, and such files are linear as often as not. {STATE_ENCODING}")
 
 
@@ -125,95 +122,121 @@ def _too_large(path: Path) -> UserError:
     return UserError(f"{path} has more than {MOST_PIXELS // 10**6} million pixels, the limit. Reduce it.")
 
 
-def _read_npy(path: Path) -> np.ndarray:
+def _read_npy(path: Path) -> Stored:
     with _NPY_LOCK:
-        return np.load(path, allow_pickle=False)
+        return Stored(np.load(path, allow_pickle=False))
 
 
-def _read_radiance(path: Path) -> np.ndarray:
-    import imagecodecs
+def _read_radiance(path: Path) -> Stored:
+    data = path.read_bytes()
+    if b"FORMAT=32-bit_rle_xyze" in data.partition(b"\n\n")[0]:
+        raise UserError(f"{path} holds X, Y and Z. Save it with red, green and blue.")
+    return Stored(imagecodecs.rgbe_decode(data), is_linear=True)
 
-    return imagecodecs.rgbe_decode(path.read_bytes())
 
-
-def _read_exr(path: Path) -> np.ndarray:
+def _read_exr(path: Path) -> Stored:
     import OpenEXR
 
     with OpenEXR.File(str(path), separate_channels=True) as file:
         channels, header = file.channels(), file.header()
+        if len(file.parts) > 1:
+            raise _several(path)
         if not np.array_equal(header["dataWindow"], header["displayWindow"]):
             raise UserError(f"{path} stores only a part of its frame, or more than it. Save it again without cropping.")
         names = [name for name in ("RGBA" if "R" in channels else "YA") if name in channels]
         if "".join(names) not in ("RGB", "RGBA", "Y", "YA") or "RY" in channels:
             raise UserError(f"{path} has the channels {', '.join(channels)}. Save it with R, G and B, or with Y alone.")
-        return np.stack([channels[name].pixels for name in names], axis=2)
+        values = np.stack([channels[name].pixels for name in names], axis=2)
+        xy = np.roll(header["chromaticities"], 2).tolist() if "chromaticities" in header else None  # white comes last
+    return Stored(values, partial(colours.other_primaries, xy, "linear"), is_linear=True, premultiplied=True)
 
 
-def _read_common(path: Path, stated: bool) -> tuple[np.ndarray, bool]:
-    with Image.open(path) as image:
-        if image.width * image.height > MOST_PIXELS:
-            raise _too_large(path)
-        if getattr(image, "is_animated", False) and image.format != "MPO":  # a camera's JPEG with a preview
-            raise UserError(f"{path} holds several frames or pages. Save the one to show in a file of its own.")
-        gamma, converted = 1 / (image.info.get("gamma") or 1 / 2.2), False
-        if not stated and abs(gamma - 2.2) > 0.05 and not {"srgb", "icc_profile"} & image.info.keys():
-            raise UserError(f"{path} says that its gamma is {gamma:.2g}, which is not sRGB. {STATE_ENCODING}")
-        if _has_16_bits(path, image):
-            import imagecodecs  # Pillow would cut 16-bit colour down to 8 bits
+def _read_heif(path: Path, data: bytes) -> Stored:
+    """The primary image. The library turns it as the container says, which its EXIF orientation only repeats."""
+    import pi_heif
 
-            values = (imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode)(path.read_bytes())
-        else:
-            plain, converted = _plain(image, None if stated else image.info.get("icc_profile"))
-            values = np.asarray(plain)
-        swap, rows, columns = ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 1, 1))
-    return (values.swapaxes(0, 1) if swap else values)[::rows, ::columns], converted
+    if not pi_heif.get_file_mimetype(data).startswith("image/hei"):
+        raise UnidentifiedImageError
+    image = pi_heif.open_heif(data, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    if image.size[0] * image.size[1] > MOST_PIXELS:
+        raise _too_large(path)
+    if image.premultiplied_alpha:
+        raise UserError(f"{path} has premultiplied alpha. Save it as a PNG.")
+    codes = image.info.get("nclx_profile", {})
+    primaries, transfer = codes.get("color_primaries", 2), codes.get("transfer_characteristics", 2)
+    values = _at_full_range(np.array(image), image.info["bit_depth"])  # a view would outlive the library's memory
+    return Stored(values, lambda: image.info.get("icc_profile") or colours.coded_profile(primaries, transfer))
 
 
-def _has_16_bits(path: Path, image: ImageFile) -> bool:
-    if _would_be_cut(path, image):
+def _read_common(path: Path, encoding: Encoding | None) -> Stored:
+    data = path.read_bytes()
+    try:
+        image = Image.open(BytesIO(data))  # by name, Pillow maps a plain TIFF with the sides that it has once turned
+    except UnidentifiedImageError:
+        return _read_heif(path, data)
+    if image.format == "MPEG":  # of which Pillow knows only the header
+        raise UnidentifiedImageError
+    if image.width * image.height > MOST_PIXELS:
+        raise _too_large(path)
+    if getattr(image, "is_animated", False) and image.format != "MPO":  # a camera's JPEG with a preview
+        raise _several(path)
+    if _would_be_cut(data, image):
         raise UserError(f"{path} has more than 8 bits, which psyrig cannot read from this format. Save a 16-bit PNG.")
-    if not isinstance(image, TiffImageFile):
-        return image.format == "PNG" and ";16" in str(image.tile[0].args)
+    if image.format == "PNG":
+        values = imagecodecs.png_decode(data)  # Pillow cuts colour to 8 bits, and loses the transparency of some greys
+    else:
+        values = _tiff_values(path, data, image) if isinstance(image, TiffImageFile) else _plain(image)
+    swap, rows, columns = ORIENTATIONS.get(_orientation(image, data), (False, 1, 1))
+    upright = (values.swapaxes(0, 1) if swap else values)[::rows, ::columns]
+    return Stored(upright, partial(colours.declared, image, data, encoding), is_cmyk=image.mode == "CMYK")
+
+
+def _several(path: Path) -> UserError:
+    return UserError(f"{path} holds several frames or pages. Save the one to show in a file of its own.")
+
+
+def _orientation(image: ImageFile, data: bytes) -> int:
+    """What is left to do: Pillow turns a TIFF as it loads it, and then drops the tag."""
+    if image.format == "PNG" and not any(mark in data for mark in (b"eXIf", b"Raw profile type", b"XML:com.adobe")):
+        return 1  # to find that out, Pillow would decode all the pixels again
+    return image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def _tiff_values(path: Path, data: bytes, image: TiffImageFile) -> np.ndarray:
     tags, tag = image.tag_v2, ExifTags.Base
-    if 16 not in tags.get(tag.BitsPerSample, ()):
-        return False
+    bits = max(tags.get(tag.BitsPerSample, (1,)))
+    if tags.get(tag.NewSubfileType, 0) & 1:
+        raise UserError(f"{path} begins with a preview, as a camera's raw file does. Save the photograph as {FORMATS}.")
+    if bits == 8 and 2 in tags.get(tag.SampleFormat, ()):
+        raise UserError(f"{path} holds signed values. Save it with 8 or 16 unsigned bits, or floating point.")
+    if bits != 16:
+        return _at_full_range(_plain(image), bits)
     grey_or_rgb, interleaved = tags.get(tag.PhotometricInterpretation) in (1, 2), tags.get(tag.PlanarConfiguration) != 2
     if not (grey_or_rgb and interleaved and tags.get(tag.ExtraSamples, ()) in ((), (2,))):  # 2: plain alpha
         raise UserError(f"{path} is a kind of 16-bit TIFF that psyrig cannot read exactly. Save it as a 16-bit PNG.")
-    return True
+    return imagecodecs.tiff_decode(data)  # Pillow would cut colour down to 8 bits
 
 
-def _would_be_cut(path: Path, image: ImageFile) -> bool:
+def _at_full_range(values: np.ndarray, bits: int) -> np.ndarray:
+    """Values of 9 to 15 bits as 16, so that white stays white."""
+    return np.linspace(0, 65535, 2**bits).round().astype(np.uint16)[values] if 8 < bits < 16 else values
+
+
+def _would_be_cut(data: bytes, image: ImageFile) -> bool:
     """Whether Pillow would give 8 bits of a deeper file that is neither PNG nor TIFF."""
     if image.mode.startswith(("I", "F")):
         return False
     if image.format in ("AVIF", "JPEG2000"):
-        import imagecodecs
-
         decode = imagecodecs.avif_decode if image.format == "AVIF" else imagecodecs.jpeg2k_decode
-        return decode(path.read_bytes()).itemsize > 1
+        return decode(data).itemsize > 1
     if image.format == "PPM":
         return isinstance(args := image.tile[0].args, tuple) and args[-1] > 255  # the file's value for white
     return image.format == "SGI" and "16" in f"{image.tile[0].codec_name} {image.tile[0].args}"
 
 
-def _plain(image: Image.Image, profile: bytes | None) -> tuple[Image.Image, bool]:
-    """Grey or RGB, with alpha if there is any, and whether its colours had to be converted for that."""
-    if image.mode == "F" or image.mode.startswith("I"):
-        return image, False
-    grey, printed = image.mode in ("1", "L", "LA"), image.mode == "CMYK"
-    mode = ("L" if grey else "RGB") + ("A" if image.has_transparency_data else "")
-    if mode != image.mode and not (printed and profile):
-        image = image.convert(mode)
-    if not profile:
-        return image, printed
-    from PIL import ImageCms
-
-    source = ImageCms.ImageCmsProfile(BytesIO(profile))
-    if ImageCms.getProfileDescription(source).startswith(("sRGB IEC61966", "sRGB built-in")):
-        return image, False
-    opaque = image.convert(image.mode.removesuffix("A"))
-    in_srgb = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), opaque.mode, "RGB").apply(opaque)
-    if image.mode.endswith("A"):
-        in_srgb.putalpha(image.getchannel("A"))
-    return in_srgb, True
+def _plain(image: Image.Image) -> np.ndarray:
+    """Grey, RGB or CMYK, with alpha if there is any."""
+    if image.mode in ("F", "CMYK") or image.mode.startswith("I"):
+        return np.asarray(image)
+    mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + ("A" if image.has_transparency_data else "")
+    return np.asarray(image if image.mode == mode else image.convert(mode))

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 from ...calibration.display_profile import LEVELS, DisplayProfile
-from ...study.display import Pattern, PictureSettings, Visual
+from ...study.display import Encoding, Pattern, PictureSettings, Visual
 
 BUCKETS = 4096
 NOMINAL_WHITE_CD_M2 = 100.0  # what an uncalibrated screen is taken to give
@@ -20,6 +20,13 @@ NOMINAL_WHITE_CD_M2 = 100.0  # what an uncalibrated screen is taken to give
 def srgb_to_linear(value: Any) -> Any:
     """Of a number or an array."""
     return (value <= 0.04045) * value / 12.92 + (value > 0.04045) * ((value + 0.055) / 1.055) ** 2.4
+
+
+def to_linear(value: Any, encoding: Encoding) -> Any:
+    """Of a number or an array, where 1 is white."""
+    if encoding == "linear":
+        return value
+    return srgb_to_linear(value) if encoding == "srgb" else value**encoding
 
 
 SRGB = [srgb_to_linear(level / (LEVELS - 1)) for level in range(LEVELS)]

@@ -64,7 +64,8 @@ class Pictures:
         from .images import decode
 
         size_px = self.layout.size_px(picture)
-        rgba = decode(verified(self.folder, picture.file, picture.sha256), picture.encoding).resized(size_px)
+        path = verified(self.folder, picture.file, picture.sha256)
+        rgba = decode(path, picture.encoding, self.layout.settings.ignore_profiles).resized(size_px)
         colour, alpha = rgba[..., :3], rgba[..., 3:]
         black, white = self.response.image_range(self.layout.settings)
         # The check has refused values above white, unless the study clips its highlights.

@@ -9,7 +9,7 @@ from ...study.display import Look
 from ...study.errors import UserError
 from ...study.model import Model
 
-VERSION = 2
+VERSION = 3
 
 
 class Survey(Model):
@@ -18,26 +18,28 @@ class Survey(Model):
     brightest: float
     clipped_share: float  # of the visible pixels, those with a channel above white
     converted: bool
+    outside_share: float  # of the pixels, those whose colour sRGB lacks
 
 
-def survey(path: Path, sha256: str, look: Look) -> Survey:
-    key = hashlib.sha256(f"{VERSION} {sha256} {path.suffix} {look.encoding} {look.exposure}".encode()).hexdigest()
+def survey(path: Path, sha256: str, look: Look, ignore_profile: bool) -> Survey:
+    reading = f"{VERSION} {sha256} {path.suffix} {look.encoding} {look.exposure} {ignore_profile}"
+    key = hashlib.sha256(reading.encode()).hexdigest()
     kept = home() / "image-surveys" / f"{key}.json"
     with suppress(OSError, ValueError):
         return Survey.model_validate_json(kept.read_bytes())
-    found = _measure(path, look)
+    found = _measure(path, look, ignore_profile)
     with suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_text(found.model_dump_json(), encoding="utf-8")
     return found
 
 
-def _measure(path: Path, look: Look) -> Survey:
+def _measure(path: Path, look: Look, ignore_profile: bool) -> Survey:
     import numpy as np
 
     from .images import decode
 
-    image = decode(path, look.encoding)
+    image = decode(path, look.encoding, ignore_profile)
     pixels = image.visible()
     if not pixels.size:
         raise UserError(f"{path} is wholly transparent. Save it again with its alpha channel mended, or without one.")
@@ -45,5 +47,10 @@ def _measure(path: Path, look: Look) -> Survey:
     clipped = float(np.mean(image.linear(pixels.max(axis=1)) * look.exposure > 1)) if brightest > 1 else 0.0
     height, width, _ = image.colour.shape
     return Survey(
-        size_px=(width, height), darkest=darkest, brightest=brightest, clipped_share=clipped, converted=image.converted
+        size_px=(width, height),
+        darkest=darkest,
+        brightest=brightest,
+        clipped_share=clipped,
+        converted=image.converted,
+        outside_share=image.outside_share,
     )

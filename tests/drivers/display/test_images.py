@@ -1,7 +1,9 @@
 """Image files as people really save them."""
 
 import gc
+import struct
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import product
@@ -12,7 +14,7 @@ import OpenEXR
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import Image, PngImagePlugin
 
 from psyrig.drivers.display import images
 from psyrig.drivers.display.images import decode
@@ -77,8 +79,9 @@ def test_a_stated_encoding_holds_for_arrays_and_a_pngs_odd_gamma_asks_for_one(tm
     chunks = PngImagePlugin.PngInfo()
     chunks.add(b"gAMA", (100_000).to_bytes(4))
     Image.new("L", (2, 2), 51).save(tmp_path / "a.png", pnginfo=chunks)
-    with pytest.raises(UserError, match="its gamma is 1,"):
-        decode(tmp_path / "a.png", None)
+    for encoding in (None, "srgb"):
+        with pytest.raises(UserError, match="its gamma is 1,"):
+            decode(tmp_path / "a.png", encoding)
     assert light(tmp_path / "a.png", "linear")[0, 0, 0] == pytest.approx(0.2)
 
 
@@ -88,14 +91,64 @@ def test_a_radiance_files_exposure_is_kept_as_viewers_show_it(tmp_path):
     assert light(tmp_path / "a.hdr")[0, :, :3] == pytest.approx(np.array([[1, 0.5, 0.25], [0.5] * 3]), abs=0.005)
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_exif_rotation_is_applied_once(tmp_path, orientation, suffix):
-    exif = Image.Exif()
-    exif[0x0112] = orientation
-    Image.fromarray(RAMP.astype(np.uint8)).save(path := tmp_path / f"a.{suffix}", exif=exif)
-    with Image.open(path) as image:
-        assert np.array_equal(decode(path, None).colour, ImageOps.exif_transpose(image))
+UPRIGHT = [  # by EXIF orientation, from 1
+    lambda stored: stored,
+    np.fliplr,
+    partial(np.rot90, k=2),
+    np.flipud,
+    partial(np.swapaxes, axis1=0, axis2=1),
+    partial(np.rot90, k=-1),
+    lambda stored: np.rot90(stored, 2).swapaxes(0, 1),
+    np.rot90,
+]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "modes", "options"),
+    [
+        ("png", "1 L LA P RGB RGBA I;16", {}),
+        ("jpg", "L RGB CMYK", {}),
+        ("tif", "1 L LA P RGB RGBA CMYK I;16 I;16B F", {}),
+        ("tif", "1 L LA P RGB RGBA CMYK I;16 F", {"compression": "tiff_lzw"}),
+        ("webp", "RGB RGBA", {}),
+        ("avif", "RGB", {"speed": 10}),
+    ],
+)
+def test_every_mode_is_turned_upright_once(tmp_path, suffix, modes, options):
+    def read(mode, orientation):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        image = Image.fromarray(3 * RAMP.astype(np.uint8))
+        (image.convert("L") if "16" in mode else image).convert(mode).save(path, exif=exif, **options)
+        return light(path, "srgb")
+
+    path = tmp_path / f"a.{suffix}"
+    for mode in modes.split():
+        stored = read(mode, 1)
+        for orientation, upright in enumerate(UPRIGHT, start=1):
+            assert np.array_equal(read(mode, orientation), upright(stored)), (mode, orientation)
+
+
+@pytest.mark.parametrize(
+    ("bits", "kind", "row", "chunks"),
+    [
+        (1, 0, b"\x80", {b"tRNS": b"\0\1"}),
+        (2, 0, b"\x60", {b"tRNS": b"\0\1"}),
+        (4, 0, b"\x56", {b"tRNS": b"\0\5"}),
+        (8, 0, b"\0\6", {b"tRNS": b"\0\0"}),
+        (16, 0, b"\1\5\1\6", {b"tRNS": b"\1\5"}),
+        (8, 2, b"\1\2\3\1\2\4", {b"tRNS": b"\0\1\0\2\0\3"}),
+        (16, 2, b"aabbccaabbcd", {b"tRNS": b"aabbcc"}),
+        (8, 3, b"\0\1", {b"PLTE": b"abcdef", b"tRNS": b"\0"}),
+    ],
+)
+def test_a_pngs_transparent_colour_is_transparent(tmp_path, bits, kind, row, chunks):
+    header = struct.pack(">IIBBBBB", 2, 1, bits, kind, 0, 0, 0)
+    with (tmp_path / "a.png").open("wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for name, data in {b"IHDR": header, **chunks, b"IDAT": zlib.compress(b"\0" + row), b"IEND": b""}.items():
+            PngImagePlugin.putchunk(file, name, data)
+    assert light(tmp_path / "a.png", "srgb")[0, :, 3].tolist() == [0, 1]
 
 
 def test_transparent_pixels_lend_no_colour_to_a_reduced_image(tmp_path):
@@ -106,14 +159,26 @@ def test_transparent_pixels_lend_no_colour_to_a_reduced_image(tmp_path):
     assert sorted(light(tmp_path / "b.png")[0, :, 3]) == [0, 1]
 
 
-def test_an_embedded_profile_is_followed_unless_the_study_states_an_encoding(tmp_path):
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = srgb.replace(b"rXYZ", b"temp").replace(b"bXYZ", b"rXYZ").replace(b"temp", b"bXYZ")
-    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
-    Image.new("RGBA", (2, 2), (255, 0, 0, 255)).save(tmp_path / "a.png", icc_profile=swapped)
-    assert light(tmp_path / "a.png")[0, 0] == pytest.approx([0, 0, 1, 1], abs=0.002)
-    assert decode(tmp_path / "a.png", None).converted
-    assert light(tmp_path / "a.png", "srgb")[0, 0] == pytest.approx([1, 0, 0, 1])
+def test_a_12_bit_tiff_reaches_white(tmp_path):
+    Image.new("L", (3, 1), 255).save(path := tmp_path / "a.tif")  # its three bytes become two pixels of 12 bits
+    entry = partial(struct.pack, "<HHII")
+    data = path.read_bytes().replace(entry(256, 4, 1, 3), entry(256, 4, 1, 2))
+    path.write_bytes(data.replace(entry(258, 3, 1, 8), entry(258, 3, 1, 12)))
+    assert light(path, "linear").tolist() == [[[1, 1, 1, 1]] * 2]
+
+
+@pytest.mark.parametrize(("tags", "message"), [({254: 1}, "a camera's raw file"), ({339: 2}, "signed")])
+def test_a_tiff_that_would_show_something_else_is_refused(tmp_path, tags, message):
+    Image.new("L", (3, 1)).save(tmp_path / "a.tif", tiffinfo=tags)
+    with pytest.raises(UserError, match=message):
+        decode(tmp_path / "a.tif", None)
+
+
+@pytest.mark.parametrize("start", [b"RIFF\0\0\0\0WAVEfmt ", b"\0\0\0\x18ftypmp42", b"\0\0\1\xb3\x14\0\xf0", b""])
+def test_a_sound_or_a_video_is_not_called_an_image(tmp_path, start):
+    (tmp_path / "clip").write_bytes(start + bytes(len(start) * 9))
+    with pytest.raises(UserError, match="If it is no stimulus, leave it out"):
+        decode(tmp_path / "clip", None)
 
 
 @pytest.mark.parametrize(
@@ -182,7 +247,7 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, suffix, kept):
     else:
         Image.fromarray((values * 255).astype(np.uint8)).save(path)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(UserError, match=r"Cannot read the image .*cut\."):
+    with pytest.raises(UserError, match=r"Cannot read the image .*cut\.|cut\.\S+ is damaged"):
         decode(path, "linear")
 
 
