@@ -15,7 +15,7 @@ MOST_SAMPLES = 120_000_000  # over all channels: nearly six minutes of seven at 
 RATES_HZ = range(1000, 768_001)
 UNKNOWN_FRAMES = 2**63 - 1
 BLOCK_SAMPLES = 1 << 22
-LOSSY_FORMATS = ("MP3", "OGG")
+LOSSY = ("MPEG_LAYER_I", "MPEG_LAYER_II", "MPEG_LAYER_III", "VORBIS", "OPUS")
 EXACT_SEEKING = ("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 
 
@@ -44,8 +44,8 @@ def read(path: Path, start_s: float = 0.0, duration_s: float | None = None) -> R
     try:
         with _Forward(path) as file:
             _refuse_format(path, file.channels, file.samplerate)
-            order, rate_hz, lossy = read_order(path, file.channels), file.samplerate, file.format in LOSSY_FORMATS
-            if file.format == "MP3" and (copy := with_open_length(path, rate_hz)):
+            order, rate_hz, lossy = read_order(path, file.channels), file.samplerate, file.subtype in LOSSY
+            if (file.format, file.subtype) == ("MP3", "MPEG_LAYER_III") and (copy := with_open_length(path, rate_hz)):
                 with _Forward(copy) as whole:
                     samples = _decode(path, whole, start_s, duration_s, states_length=False)
             else:

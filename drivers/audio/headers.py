@@ -31,7 +31,7 @@ VORBIS_ORDERS = {  # Opus has them too
     7: "L C R LS RS CS LFE",
     8: "L C R LS RS LB RB LFE",
 }
-CORE_AUDIO_ORDERS = {  # by the upper half of the layout tag in CAF and AIFF
+CORE_AUDIO_ORDERS = {  # by the upper half of the layout tag in CAF and AIFF; on 7.1, writers disagree
     108: "L R LS RS",
     113: "L R C",
     114: "C L R",
@@ -46,7 +46,6 @@ CORE_AUDIO_ORDERS = {  # by the upper half of the layout tag in CAF and AIFF
     123: "L C R LS RS LFE",
     124: "C L R LS RS LFE",
     125: "L R C LFE LS RS CS",
-    128: "L R C LFE LS RS LB RB",
 }
 CORE_AUDIO_MASK = 1
 EXTENSIBLE = b"\xfe\xff"

@@ -119,3 +119,9 @@ def test_core_audio_layouts(tmp_path, tag, mask, names):
     content[at:at] = b"chan" + struct.pack(">QHHII", 12, tag, 0 if mask else 5, mask, 0)
     (path := tmp_path / "a.caf").write_bytes(content)
     assert read(path).channels == names.split()
+
+
+def test_mpeg_layer_2_is_not_taken_for_mp3(tmp_path):
+    silent_frame = b"\xff\xfd\x44\xc0".ljust(192, b"\0")  # mono, 48 kHz, 64 kbit/s
+    (path := tmp_path / "a.mp2").write_bytes(silent_frame * 20 + b"\xff\xfb\0\0")
+    assert len(read(path).samples) == 20 * 1152
