@@ -19,21 +19,35 @@ class Precedent:
     files: Collection[str] = ()
     sounds: Sequence[Sound] = ()
     ignored_columns: frozenset[str] = frozenset()  # they only described its sounds
+    mono_speakers: Sequence[str] = ()  # where mono files played that named no speaker
     resumed: bool = False  # it is the very session that is to go on
+    simulated: bool = False
 
     @classmethod
     def of(
-        cls, stimuli: "Sequence[Stimulus]", files: Collection[str], sources: "Sequence[Source]", *, resumed: bool
+        cls,
+        stimuli: "Sequence[Stimulus]",
+        files: Collection[str],
+        sources: "Sequence[Source]",
+        *,
+        resumed: bool,
+        simulated: bool = False,
     ) -> "Precedent":
-        """Read it from one session: `stimuli` and `files` of its `Started` event, and `sources` of its `Opened`."""
-        ignored = {
-            column
+        """Read it from one session: `sources` are those of its `Opened` event, and the rest is in its `Started`."""
+        rows = [
+            (cells, sound)
             for stimulus in stimuli
             for view, cells in zip(stimulus.views, stimulus.cells(), strict=True)
             if isinstance(sound := sources[view], Sound)
-            for column in _ignored(cells, sound)
-        }
-        return cls(files, [source for source in sources if isinstance(source, Sound)], frozenset(ignored), resumed)
+        ]
+        ignored = frozenset(column for cells, sound in rows for column in _ignored(cells, sound))
+        mono_speakers = next((list(sound.routing) for cells, sound in rows if _is_plain_mono(cells, sound)), [])
+        return cls(files, [sound for _, sound in rows], ignored, [] if simulated else mono_speakers, resumed, simulated)
+
+    @property
+    def heard(self) -> Sequence[Sound]:
+        """The sounds that bind what depends on the rig. A simulated session may have run on none."""
+        return () if self.simulated else self.sounds
 
 
 NO_PRECEDENT = Precedent()
@@ -47,6 +61,11 @@ def _ignored(cells: dict[str, str], sound: Sound) -> set[str]:
         return ignored - EXCERPT_COLUMNS if Excerpt.read(cells).gave(sound) else ignored
     except UserError:
         return ignored
+
+
+def _is_plain_mono(cells: dict[str, str], sound: Sound) -> bool:
+    is_mono = all(len(gains) == 1 for gains in sound.routing.values())
+    return is_mono and not cells.keys() & {"channels", "mode"} and (len(sound.routing) == 2 or "C" in sound.routing)
 
 
 def _letters(column: str) -> str:

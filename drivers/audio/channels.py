@@ -14,7 +14,7 @@ CENTRE, PAIR = ["C"], ["L", "R"]
 def channels_of(
     columns: dict[str, str], settings: SoundSettings, recording: Recording, speakers: list[str], findings: Findings
 ) -> list[str]:
-    """Name each channel, for `route`. `columns` are the row's, and `speakers` the rig's, or empty without one."""
+    """Name each channel, for `route`. `columns` are the row's, and mono may use `speakers`, if they are known."""
     cell = re.sub(r"\s*\+\s*", "+", columns.get("channels", ""))
     own = re.findall(r"[^\s,;|]+", cell)
     if not (stated := own or settings.channels):

@@ -62,7 +62,7 @@ def inspect(
             _inspect_timing(rig_chain, rig_folder, findings)
     if any_level := settings.level_db_spl is not None or any("level_db_spl" in entry.acting for entry in entries):
         _inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
-    knows_spl = not rig_chain or _inspect_estimate(rig_chain, rig_folder, any_level and not precedent.sounds, findings)
+    knows_spl = not rig_chain or _inspect_estimate(rig_chain, rig_folder, any_level and not precedent.heard, findings)
     _inspect_columns(entries, settings, findings)
 
     candidates = list(Reader(stimuli_folder, settings, rig_chain, precedent, findings).candidates(entries))
@@ -91,6 +91,7 @@ class Reader:
         self, folder: Path, settings: SoundSettings, rig_chain: Chain | None, precedent: Precedent, findings: Findings
     ) -> None:
         self.folder, self.settings, self.rig_chain, self.findings = folder, settings, rig_chain, findings
+        self.for_mono = list(precedent.mono_speakers or (rig_chain.speakers if rig_chain else []))
         self.played = {(sound.sha256, str(sound.routing)) for sound in precedent.sounds}
         self.read, self.sha256 = lru_cache(1)(read), lru_cache(1)(sha256)  # the rows of one file follow each other
 
@@ -128,8 +129,7 @@ class Reader:
         return Candidate(index, entry, sound, wish, chain, measures, recording.rate_hz, *edges)
 
     def _routing(self, columns: dict[str, str], recording: Recording, digest: str) -> dict[str, list[float]]:
-        speakers = self.rig_chain.speakers if self.rig_chain else []
-        channels = channels_of(columns, self.settings, recording, speakers, self.findings)
+        channels = channels_of(columns, self.settings, recording, self.for_mono, self.findings)
         routing = route(channels, columns.get("mode", ""), self.settings.modes)
         if not self.settings.ignore_mask and (digest, str(routing)) not in self.played:
             refuse_contradiction(channels, recording, in_row="channels" in columns)
@@ -244,7 +244,7 @@ def _levelled(candidates: list[Candidate], settings: SoundSettings, findings: Fi
 
 
 def _make_headroom(candidates: list[Candidate], precedent: Precedent, findings: Findings) -> None:
-    earlier_db = precedent.sounds[0].headroom_db if precedent.sounds else None
+    earlier_db = precedent.heard[0].headroom_db if precedent.heard else None
     sounds = [(candidate.measures, candidate.sound.gain_db) for candidate in candidates]
     if lower_db := headroom_db(sounds, candidates[0].chain.audio.cap_dbfs, earlier_db):
         findings.note(
