@@ -70,10 +70,10 @@ def is_own_plot(path: Path) -> bool:
     return any(colour == PLOT_MARK_RGB for _, colour in corner.getcolors(width * height) or ())
 
 
-def refuse_unpresentable(path: Path) -> None:
-    """Sounds and videos that would otherwise be taken for damaged images."""
+def refuse_unpresentable(path: Path, among_sounds: bool) -> None:
+    """Sounds, videos and other files that would otherwise be taken for damaged images."""
     ending = suffix(path.name)
-    if ending in UNREAD_SOUNDS:
+    if ending in (*UNREAD_SOUNDS, ".raw"):
         raise UserError(f"psyrig plays no {ending} files. Export the sound as WAV or FLAC.")
     start = b"" if ending in SOUND_SUFFIXES else read_start(path)
     if ending in VIDEOS or VIDEO_START.match(start):
@@ -83,3 +83,5 @@ def refuse_unpresentable(path: Path) -> None:
         )
     if SOUND_START.match(start):
         raise UserError(f"{path.name} holds a sound, but its name does not say so. Give it its suffix, such as .wav.")
+    if among_sounds and ending not in SOUND_SUFFIXES + PICTURES:
+        raise UserError(f"{path.name} is no sound that psyrig plays. Export it as WAV or FLAC, or leave it out.")

@@ -77,6 +77,7 @@ def read_entries(study: Study, path: Path, findings: Findings, precedent: Preced
             if cells["file"]:
                 # Searching a large folder for a like name is slow, so it is done only for the problems that are shown.
                 _refuse_file(path.parent / cells["file"], suggest=len(findings.problems) < MOST_LISTED)
+                refuse_unpresentable(path.parent / cells["file"], are_sounds)
             elif not (study.picture.pattern or cells.get("pattern")):
                 _refuse_missing_file(cells, are_sounds or bool(study.sound.model_fields_set))
             entries.append(_entry(place, cells, study.blocks.by.lower(), precedent.ignored_columns))
@@ -138,7 +139,6 @@ def _refuse_file(path: Path, suggest: bool) -> None:
         raise UserError(f"there is no file {path}.{suggestion(path.name, nearby)}")
     if str(path) != printable(str(path)):
         raise UserError(NOT_UTF_8)
-    refuse_unpresentable(path)
 
 
 def _refuse_missing_file(cells: dict[str, str], are_sounds: bool) -> None:

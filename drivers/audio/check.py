@@ -2,44 +2,24 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from ...calibration.acoustics import is_abrupt
 from ...calibration.listener import Exposure
-from ...calibration.microphone import MicrophoneProfile
-from ...calibration.speaker_profile import BASES, KEEP_VOLUME
-from ...calibration.timing import AudioMode, latest_timing
-from ...study.audio import STUDY_WIDE_KEYS, AudioRig, Excerpt, Sound, SoundSettings
-from ...study.errors import Findings, UserError
-from ...study.files import listing, sha256
-from ...study.modes import route, unused
+from ...study.audio import STUDY_WIDE_KEYS, Sound, SoundSettings
+from ...study.errors import Findings
+from ...study.files import listing
+from ...study.modes import unused
 from ...study.precedent import NO_PRECEDENT, Precedent
 from ...study.rig import Rig
 from ...study.stimuli import Entry
+from .candidates import Candidate, Reader, place
 from .chain import Chain
-from .channels import channels_of, refuse_contradiction
-from .files import Recording, read
-from .hosts import may_be
-from .levels import Block, Measures, Wish, headroom_db
+from .files import read
+from .levels import Block, headroom_db
+from .readiness import chain_of, inspect_spl, inspect_timing, trusts_spl
 
 MOST_GAINS_LISTED = 16
 METER_MEMORY_S = 1.0  # eight times the time constant of a fast meter
-
-
-@dataclass
-class Candidate:
-    index: int
-    entry: Entry
-    sound: Sound
-    wish: Wish
-    chain: Chain
-    measures: Measures
-    rate_hz: int  # of its file
-    begins_abruptly: bool
-    ends_abruptly: bool
 
 
 def inspect(
@@ -56,13 +36,13 @@ def inspect(
 
     One presentation holds up to `in_a_row` sounds of a block. `precedent` is what the study's sessions have played.
     """
-    rig_chain = _chain(rig.audio, rig_folder, findings) if rig and rig.audio else None
+    rig_chain = chain_of(rig.audio, rig_folder, findings) if rig and rig.audio else None
     if rig and rig_chain and not rig.virtual and "audio" not in rig.network.remote:
         with findings.catching():
-            _inspect_timing(rig_chain, rig_folder, findings)
+            inspect_timing(rig_chain, rig_folder, findings)
     if any_level := settings.level_db_spl is not None or any("level_db_spl" in entry.acting for entry in entries):
-        _inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
-    knows_spl = not rig_chain or _inspect_estimate(rig_chain, rig_folder, any_level and not precedent.heard, findings)
+        inspect_spl(settings, rig_chain if rig and not rig.virtual else None, findings)
+    knows_spl = not rig_chain or trusts_spl(rig_chain, rig_folder, any_level and not precedent.heard, findings)
     _inspect_columns(entries, settings, findings)
 
     candidates = list(Reader(stimuli_folder, settings, rig_chain, precedent, findings).candidates(entries))
@@ -73,7 +53,7 @@ def inspect(
 
     sounds: list[Sound | None] = [None] * len(entries)
     for candidate in candidates:
-        with findings.catching(_place(candidate.entry)):
+        with findings.catching(place(candidate.entry)):
             _refuse_level(candidate, candidate.wish.key(settings, any_level))
             if not knows_spl:
                 candidate.sound = candidate.sound.model_copy(update={"level_db_spl": None})
@@ -82,92 +62,6 @@ def inspect(
         _note_gains(group, passed, settings, findings)
         _inspect_row(passed, in_a_row, settings.gap_s, stimuli_folder, findings)
     return sounds
-
-
-class Reader:
-    """Opens each entry's file, routes it and measures it at a gain of 0 dB."""
-
-    def __init__(
-        self, folder: Path, settings: SoundSettings, rig_chain: Chain | None, precedent: Precedent, findings: Findings
-    ) -> None:
-        self.folder, self.settings, self.rig_chain, self.findings = folder, settings, rig_chain, findings
-        self.for_mono = list(precedent.mono_speakers or (rig_chain.speakers if rig_chain else []))
-        self.played = {(sound.sha256, str(sound.routing)) for sound in precedent.sounds}
-        self.read, self.sha256 = lru_cache(1)(read), lru_cache(1)(sha256)  # the rows of one file follow each other
-
-    def candidates(self, entries: list[Entry]) -> Iterator[Candidate]:
-        """Of those that have no problem."""
-        for index, entry in enumerate(entries):
-            excerpt = recording = None
-            with self.findings.catching(entry.place):
-                excerpt = Excerpt.read(entry.acting)
-            with self.findings.catching():  # a file's fault is told once, however many rows name it
-                recording = excerpt and self.read(self.folder / entry.file, excerpt.start_s, excerpt.duration_s)
-            if excerpt and recording:
-                with self.findings.catching(_place(entry)):
-                    yield self._candidate(index, entry, excerpt, recording)
-
-    def _candidate(self, index: int, entry: Entry, excerpt: Excerpt, recording: Recording) -> Candidate:
-        wish, digest = Wish.read(entry.acting), self.sha256(self.folder / entry.file)
-        if not excerpt.is_met_by(recording.duration_s):
-            raise UserError(
-                f"the file ends at {excerpt.start_s + recording.duration_s:g} s, and this row asks for "
-                f"{excerpt.duration_s:g} s from {excerpt.start_s:g} s on. Shorten the excerpt."
-            )
-        sound = Sound(
-            file=entry.file,
-            sha256=digest,
-            start_s=excerpt.start_s,
-            duration_s=recording.duration_s,
-            routing=self._routing(entry.acting, recording, digest),
-            ramp_s=self.settings.ramp_s if excerpt.ramp_s is None else excerpt.ramp_s,
-        )
-        chain = self.rig_chain or _any_chain(sound, recording)
-        ramp_key = "ramp_s under [sound]" if excerpt.ramp_s is None else "this row's ramp_s"
-        measures = Measures.take(chain, sound, recording, self.settings, ramp_key)
-        edges = (not sound.ramp_s and is_abrupt(recording.samples[::way], recording.rate_hz) for way in (1, -1))
-        return Candidate(index, entry, sound, wish, chain, measures, recording.rate_hz, *edges)
-
-    def _routing(self, columns: dict[str, str], recording: Recording, digest: str) -> dict[str, list[float]]:
-        channels = channels_of(columns, self.settings, recording, self.for_mono, self.findings)
-        routing = route(channels, columns.get("mode", ""), self.settings.modes)
-        if not self.settings.ignore_mask and (digest, str(routing)) not in self.played:
-            refuse_contradiction(channels, recording, in_row="channels" in columns)
-        return routing
-
-
-def _chain(audio: AudioRig, rig_folder: Path, findings: Findings) -> Chain:
-    with findings.catching():
-        chain = Chain.of_rig(audio, rig_folder)
-        if profile := chain.profile:
-            findings.note(f"The speaker profile of {profile.measured:%Y-%m-%d} {BASES[profile.basis]}. {KEEP_VOLUME}")
-            if not profile.host_api:
-                findings.note(
-                    "The speaker profile does not say under which host API it was measured. If that has changed "
-                    "since, run `psyrig calibrate speakers`."
-                )
-        else:
-            findings.note("The speakers are not calibrated: no alignment, and no ceiling but the digital cap.")
-        return chain
-    return Chain(audio)
-
-
-def _inspect_estimate(chain: Chain, rig_folder: Path, refuse: bool, findings: Findings) -> bool:
-    """Whether the profile's dB SPL can be believed. It cannot if it rests on a microphone file that gives no level."""
-    if not (chain.profile and chain.profile.basis == "estimate"):
-        return True
-    try:
-        microphone = MicrophoneProfile.described(chain.audio, rig_folder)
-    except UserError:  # only calibrating needs that file
-        return True
-    if microphone.basis == "estimate" or not microphone.response_file:
-        return True
-    (findings.problem if refuse else findings.note)(
-        f"{chain.profile_path.name} took its dB SPL from {microphone.response_file}, but that microphone's "
-        "sensitivity is not confirmed: levels and the ceiling may be 15 dB louder than stated. Run `psyrig calibrate "
-        "microphone` with a calibrator and then `psyrig calibrate speakers`, or `psyrig calibrate speakers --meter`."
-    )
-    return False
 
 
 def _inspect_columns(entries: list[Entry], settings: SoundSettings, findings: Findings) -> None:
@@ -201,35 +95,11 @@ def _blocks(candidates: list[Candidate]) -> dict[str, list[Candidate]]:
     return blocks
 
 
-def _inspect_timing(chain: Chain, rig_folder: Path, findings: Findings) -> None:
-    audio = chain.audio
-    in_use = f"{audio.device} ({audio.host_api or 'any host API'}, {audio.sample_rate_hz} Hz)"
-    if found := latest_timing(rig_folder, AudioMode, lambda mode: may_be(audio, mode), in_use):
-        path, timing = found
-        if chain.profile and chain.profile.measured > timing.measured:
-            findings.note(
-                f"{path.name} is older than the speakers' alignment, whose delays are part of the latency. "
-                "If response times matter, run `psyrig calibrate timing --verify`."
-            )
-
-
-def _inspect_spl(settings: SoundSettings, real_chain: Chain | None, findings: Findings) -> None:
-    if settings.gain_db:
-        findings.problem("[sound] has a gain_db, which would move the levels off level_db_spl. Remove it.")
-    if real_chain is None:
-        findings.note("level_db_spl takes effect only on a calibrated rig, and was not checked.")
-    elif real_chain.reference_db_spl is None:
-        findings.problem(
-            "level_db_spl needs a speaker profile that knows dB SPL. Run `psyrig calibrate microphone` and then "
-            "`psyrig calibrate speakers`, or `psyrig calibrate speakers --meter`."
-        )
-
-
 def _levelled(candidates: list[Candidate], settings: SoundSettings, findings: Findings) -> list[Candidate]:
     """Give the sounds of one block their gains. Returns those that could be given one."""
     block, levelled = Block([candidate.measures for candidate in candidates], settings), []
     for candidate in candidates:
-        with findings.catching(_place(candidate.entry)):
+        with findings.catching(place(candidate.entry)):
             gain_db, by_level, matched = block.gain(candidate.measures, candidate.wish)
             chain = candidate.chain
             measured = chain.profile is not None and chain.profile.basis != "meter"
@@ -270,13 +140,13 @@ def _refuse_level(candidate: Candidate, key: str) -> None:
 def _inspect_row(block: list[Candidate], in_a_row: int, gap_s: float, folder: Path, findings: Findings) -> None:
     """What holds for each sound may fail for several: they share a buffer, and a meter still holds the one before."""
     longest = sorted(block, key=lambda each: each.sound.duration_s, reverse=True)[:in_a_row]
-    with findings.catching(_place(longest[0].entry)):
+    with findings.catching(place(longest[0].entry)):
         longest[0].chain.refuse_length([each.sound.duration_s for each in longest], gap_s)
     loudest = max(block, key=lambda each: each.measures.exposure.fast_db_a + each.sound.gain_db)
     chain, sound = loudest.chain, loudest.sound
     times = min(max(len(longest), 2), 1 + math.ceil(METER_MEMORY_S / (sound.duration_s + gap_s)))
     if not Exposure.at_most([loudest.measures.exposure.raised(sound.gain_db)] * times).within(chain.ceiling):
-        with findings.catching(f"{_place(loudest.entry)}, after a sound as loud"):
+        with findings.catching(f"{place(loudest.entry)}, after a sound as loud"):
             admitted = chain.admit(chain.render(sound, read(folder / sound.file, sound.start_s, sound.duration_s)))
             chain.join([admitted] * times, round(gap_s * chain.rate_hz))
 
@@ -294,17 +164,6 @@ def _note_gains(group: str, candidates: list[Candidate], settings: SoundSettings
         )
 
 
-def _any_chain(sound: Sound, recording: Recording) -> Chain:
-    """What is checked without a real rig: that the sound would not clip on one that suits it."""
-    speakers = {name.upper(): output for output, name in enumerate(sound.routing, start=1)}
-    return Chain(AudioRig.model_construct(device="", sample_rate_hz=recording.rate_hz, speakers=speakers))
-
-
 def _label(candidate: Candidate) -> str:
     entry = candidate.entry
     return f"{entry.file} ({entry.name})" if entry.acting.keys() & {"start_s", "duration_s", "end_s"} else entry.file
-
-
-def _place(entry: Entry) -> str:
-    place = entry.place if entry.place.endswith(entry.file) else f"{entry.place}, {entry.file}"
-    return f"{place} as {entry.columns['mode']}" if "mode" in entry.columns else place

@@ -43,8 +43,7 @@ class Wish:
 
     def key(self, settings: SoundSettings, any_level: bool) -> str:
         """The setting that decides this row's level, for advice. `any_level`: some sound has one in dB SPL."""
-        own = [key for key in ("gain_db", "level_db_spl", "offset_db") if getattr(self, key) is not None]
-        if own and settings.gain_db <= 0:
+        if own := [key for key in ("gain_db", "level_db_spl", "offset_db") if getattr(self, key) is not None]:
             return f"this row's {own[0]}"
         if settings.level_db_spl is not None:
             return "level_db_spl under [sound]"

@@ -120,12 +120,13 @@ def test_sounds_and_videos_are_not_taken_for_pictures(tmp_path, file, content, m
     ("rows", "message"),
     [
         ([{"file": "my sounds/a.wav"}, {"name": "b"}], "Name its sound in the column 'file'"),
+        ([{"file": "my sounds/a.wav"}, {"file": "b.txt"}], "b.txt is no sound that psyrig plays"),
         ([{"name": "b", "gain_db": -6}], "Name its sound in the column 'file'"),
         ([{"name": "b", "audio": "b.mp3"}], "If the column 'audio' names the stimulus files, call it 'file'"),
     ],
 )
-def test_a_sound_without_its_file_does_not_become_a_grating(tmp_path, rows, message):
-    _, entries, (problem,) = stimuli(tmp_path, rows=rows)
+def test_a_row_among_sounds_is_never_taken_for_a_grating_or_an_image(tmp_path, rows, message):
+    _, entries, (problem,) = stimuli(tmp_path, ["my sounds/a.wav", "b.txt"], rows=rows)
     assert message in problem and all(entry.is_sound for entry in entries)
 
 

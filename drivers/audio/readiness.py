@@ -1,0 +1,72 @@
+"""Whether the rig's stored calibrations hold for a study, as far as the files tell."""
+
+from pathlib import Path
+
+from ...calibration.microphone import MicrophoneProfile
+from ...calibration.speaker_profile import BASES, KEEP_VOLUME
+from ...calibration.timing import AudioMode, latest_timing
+from ...study.audio import AudioRig, SoundSettings
+from ...study.errors import Findings, UserError
+from .chain import Chain
+from .hosts import may_be
+
+
+def chain_of(audio: AudioRig, rig_folder: Path, findings: Findings) -> Chain:
+    """With the rig's speaker profile, or without it if that is a problem."""
+    with findings.catching():
+        chain = Chain.of_rig(audio, rig_folder)
+        if profile := chain.profile:
+            findings.note(f"The speaker profile of {profile.measured:%Y-%m-%d} {BASES[profile.basis]}. {KEEP_VOLUME}")
+            if not profile.host_api:
+                findings.note(
+                    "The speaker profile does not say under which host API it was measured. If that has changed "
+                    "since, run `psyrig calibrate speakers`."
+                )
+        else:
+            findings.note("The speakers are not calibrated: no alignment, and no ceiling but the digital cap.")
+        return chain
+    return Chain(audio)
+
+
+def trusts_spl(chain: Chain, rig_folder: Path, refuse: bool, findings: Findings) -> bool:
+    """Whether the profile's dB SPL can be believed. It cannot if it rests on a microphone file that gives no level."""
+    if not (chain.profile and chain.profile.basis == "estimate"):
+        return True
+    try:
+        microphone = MicrophoneProfile.described(chain.audio, rig_folder)
+    except UserError:  # only calibrating needs that file
+        return True
+    if microphone.basis == "estimate" or not microphone.response_file:
+        return True
+    (findings.problem if refuse else findings.note)(
+        f"{chain.profile_path.name} took its dB SPL from {microphone.response_file}, but that microphone's "
+        "sensitivity is not confirmed: levels and the ceiling may be 15 dB louder than stated. Run `psyrig calibrate "
+        "microphone` with a calibrator and then `psyrig calibrate speakers`, or `psyrig calibrate speakers --meter`."
+    )
+    return False
+
+
+def inspect_timing(chain: Chain, rig_folder: Path, findings: Findings) -> None:
+    """Refuse a stored latency of another device, and note one that the alignment has outdated."""
+    audio = chain.audio
+    in_use = f"{audio.device} ({audio.host_api or 'any host API'}, {audio.sample_rate_hz} Hz)"
+    if found := latest_timing(rig_folder, AudioMode, lambda mode: may_be(audio, mode), in_use):
+        path, timing = found
+        if chain.profile and chain.profile.measured > timing.measured:
+            findings.note(
+                f"{path.name} is older than the speakers' alignment, whose delays are part of the latency. "
+                "If response times matter, run `psyrig calibrate timing --verify`."
+            )
+
+
+def inspect_spl(settings: SoundSettings, real_chain: Chain | None, findings: Findings) -> None:
+    """For a study that asks for levels in dB SPL. `real_chain` is None without a real rig."""
+    if settings.gain_db:
+        findings.problem("[sound] has a gain_db, which would move the levels off level_db_spl. Remove it.")
+    if real_chain is None:
+        findings.note("level_db_spl takes effect only on a calibrated rig, and was not checked.")
+    elif real_chain.reference_db_spl is None:
+        findings.problem(
+            "level_db_spl needs a speaker profile that knows dB SPL. Run `psyrig calibrate microphone` and then "
+            "`psyrig calibrate speakers`, or `psyrig calibrate speakers --meter`."
+        )
