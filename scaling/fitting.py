@@ -11,6 +11,7 @@ from . import btl
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
+from .input.roles import Assigned
 from .input.selection import Columns, Data, as_part
 from .input.stimuli import aspect_table, required_aspects
 from .jnd_fit import JND_MODELS, JndFit
@@ -42,7 +43,7 @@ def fit(
     aspects: Aspects | pd.DataFrame | None = None,
     penalised: bool = False,
     reference: Any = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Assigned | None = None,
     pool: Columns = (),
 ) -> Fit | JndFit:
     """Fit a choice model to a table of responses, a dict of its columns, (winner, loser) pairs or a count matrix.
@@ -76,7 +77,7 @@ def estimate(
     model: str | None = None,
     *,
     penalised: bool = False,
-    columns: Mapping[str, str] | None = None,
+    columns: Assigned | None = None,
     pool: Columns = (),
     **options: Any,
 ) -> Estimate:

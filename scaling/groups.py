@@ -14,6 +14,7 @@ from .across import GroupTest, mean_bias
 from .errors import Refusal
 from .fitting import Estimate, estimate, fit, fit_model, fit_stepwise
 from .inference import Bias
+from .input.roles import Assigned
 from .input.selection import Columns, Data, Part, as_part, as_table, column_names, split
 from .input.stimuli import aspect_table, aspects_for, required_aspects, stimulus_numbers
 from .likelihood import summary
@@ -149,7 +150,7 @@ def fit_each(
     stepwise: bool = False,
     estimates_only: bool = False,
     contrast_response: str | None = None,
-    columns: Mapping[str, str] | None = None,
+    columns: Assigned | None = None,
     pool: Columns = (),
     **options: Any,
 ) -> Fits:

@@ -1,6 +1,6 @@
 """Reading comparisons for analysis: a data folder, an export, anyone's table, or a square count matrix."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,8 @@ import pandas as pd
 
 from ...scaling.errors import Refusal, named
 from ...scaling.input.forms import FORMS_IN_WORDS, MISSING, form_of, parse
-from ...scaling.input.selection import as_table, select, standard_names
+from ...scaling.input.roles import IGNORE, Assigned, Roles
+from ...scaling.input.selection import as_table
 from ...scaling.input.stimuli import check_aspects
 from ...scaling.text import counted
 from ...study.errors import UserError
@@ -28,10 +29,11 @@ def read_comparisons(
     path: Path, where: Sequence[str] = (), columns: Sequence[str] = (), sheet: str | None = None
 ) -> pd.DataFrame:
     """The rows that `where` selects, with standard column names. Both options are as the command line gives them."""
-    roles = {role: names[-1] for role, names in _assignments("--column", "ROLE=NAME", columns).items()}
+    given = _assignments("--column", "ROLE=NAME", columns)
+    roles = {role: names if role == IGNORE else names[-1] for role, names in given.items()}
     with refusals(path):
         table = _from_journals(path) if is_data(path) else _from_file(path, roles, sheet)
-        table = select(as_table(table, roles), _assignments("--where", "COLUMN=VALUE", where))
+        table = as_table(table, roles, _assignments("--where", "COLUMN=VALUE", where))
     if "count" in table:
         cells = table["count"].astype("category").cat.remove_unused_categories()
         rows = cells.drop_duplicates()
@@ -85,13 +87,16 @@ def _from_journals(path: Path) -> pd.DataFrame:
     return table
 
 
-def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.DataFrame:
-    grids, own = read_grids(path, sheet), {name.lower() for name in roles.values()}
-    standard_names(list(own), roles)  # an unknown role is named before any header is missed
+def _from_file(path: Path, assigned: Assigned, sheet: str | None) -> pd.DataFrame:
+    def is_header(names: list[str]) -> bool:
+        roles = Roles.of(names, assigned)
+        return bool(form_of(roles.standard(names))) and any(name in names for name in roles.taken or names)
+
+    grids = read_grids(path, sheet)
     spaced = [replace(grid, separator=" ") for grid in grids[:1] if not grid.sheet]  # last, as titles have spaces too
     for some in (grids, spaced):
-        if table := find_table(some, lambda names: own <= {*names} and bool(form_of(standard_names(names, roles)))):
-            return _with_stimuli(table.frame(restore), roles)
+        if table := find_table(some, is_header):
+            return _with_stimuli(table.frame(restore), assigned)
         if matrices := {grid: matrix for grid in some if (matrix := read_matrix(grid)) is not None}:
             require_one_sheet(list(matrices))
             return next(iter(matrices.values()))
@@ -102,16 +107,18 @@ def _from_file(path: Path, roles: Mapping[str, str], sheet: str | None) -> pd.Da
     )
     seen = f" Its header seems to be: {', '.join(widest):.200}." if any(widest) else " It is empty."
     if "\0" in grids[0].text[:1000]:
-        raise UserError(f"{path} is no table. Name a CSV or xlsx file, a data folder or a journal.")
+        raise UserError(f"{path} is no table. Name a CSV file, a workbook, a data folder or a journal.")
     raise UserError(
         f"{path}: found no table of comparisons.{seen} It needs {FORMS_IN_WORDS}; or a square count matrix with "
         "the same names above and beside it. --column names other columns, as in --column chosen=answer."
     )
 
 
-def _with_stimuli(table: pd.DataFrame, roles: Mapping[str, str]) -> pd.DataFrame:
+def _with_stimuli(table: pd.DataFrame, assigned: Assigned) -> pd.DataFrame:
     """PsychoPy also writes a row for each screen of instructions."""
-    standard = table.set_axis(standard_names(table.columns.tolist(), roles), axis="columns")
+    roles = Roles.of(table.columns.tolist(), assigned)
+    roles.require(table.columns.tolist())
+    standard = roles.tidied(roles.added_to(table))
     is_other = np.logical_and.reduce([standard[column] == "" for column in form_of(standard.columns) or ()])
     if not is_other.any():
         return table

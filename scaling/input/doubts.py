@@ -6,27 +6,17 @@ import numpy as np
 import pandas as pd
 
 from ..choices import Choices
-from ..errors import Refusal
 from .forms import MISSING, flags, is_export, refuse_rows
 from .names import twins
 
-COUNT_LIKE = {"n", "counts", "freq", "frequency", "wins"}
-PARTICIPANT_LIKE = {"subject", "subj", "listener", "observer", "judge", "rater", "participantid", "subjectid"}
 
-
-def refuse_doubtful(table: pd.DataFrame, named_columns: Sequence[str]) -> None:
+def refuse_doubtful(table: pd.DataFrame, blocks: Sequence[str]) -> None:
     if is_export(table):  # nothing in it was typed by hand
         return
-    for column in (column for column in ("participant", "attribute", "excerpt") if column in table):
+    for column in (column for column in ("participant", *blocks) if column in table):
         for name, other in twins(table[column].unique()):
             cause = f"'{name}' and '{other}' look like one {column}. Spell them alike, or rename one."
             raise refuse_rows(table, (table[column] == name).to_numpy(), cause)
-    if {"count", "response_time_s", "shown"}.isdisjoint(table.columns):
-        for column in sorted(COUNT_LIKE.intersection(table.columns).difference(named_columns)):
-            if not table.drop(columns=column).astype(str).duplicated().any():  # a table of counts has no row twice
-                raise Refusal(
-                    f"The column '{column}' may count judgments. If so, add --column count={column}; if not, rename it."
-                )
 
 
 def cautions(table: pd.DataFrame, choices: Choices, named_columns: Sequence[str]) -> list[str]:
@@ -43,7 +33,4 @@ def cautions(table: pd.DataFrame, choices: Choices, named_columns: Sequence[str]
             notes.append(f"'{name}' is taken for a stimulus. If it marks a missing answer, delete those rows.")
     if "calibration" in table and (uncalibrated := np.count_nonzero(table["calibration"] == "uncalibrated")):
         notes.append(f"{uncalibrated} of the responses were given on an uncalibrated rig.")
-    for column in () if "participant" in table else table.columns:
-        if "".join(filter(str.isalpha, column)) in PARTICIPANT_LIKE and column not in named_columns:
-            notes.append(f"If '{column}' names the participants, --column participant=\"{column}\" allows for them.")
     return notes

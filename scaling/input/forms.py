@@ -10,6 +10,7 @@ import pandas as pd
 from ..choices import NOT_SHOWN, Bools, Choices, Floats, Ints
 from ..errors import Refusal, named
 from .names import finder, twins
+from .ties import is_tie, tie_cause
 
 FORMS = [("shown", "chosen"), ("first", "second", "chosen"), ("a", "b", "chosen"), ("winner", "loser")]
 FORMS_IN_WORDS = "the columns first, second, chosen (in order); a, b, chosen; winner, loser; or shown, chosen"
@@ -52,6 +53,8 @@ def parse(table: pd.DataFrame) -> Choices:
     else:
         shown = np.stack([_codes(table, column, index) for column in form[:2]]).T
     stimuli = list(index)
+    if "chosen" not in form:
+        _refuse_tie_as_winner(table, shown, stimuli)
     _refuse_twins(table, shown, stimuli)
     chosen = _chosen(table, shown, stimuli) if "chosen" in form else shown[:, 0]
     participants: dict[Any, int] = {}
@@ -67,7 +70,7 @@ def with_presentation(choices: Choices, rows: pd.DataFrame) -> Choices:
     return replace(
         choices,
         ordered=lead in ("shown", "first") and in_turn,
-        first_on_right=_sides(rows) if choices.are_pairs and lead != "winner" else None,
+        first_on_right=sides_of(rows) if choices.are_pairs and lead != "winner" else None,
         adaptive="sampler" in rows and bool((rows["sampler"] != "all-pairs").any()),
     )
 
@@ -85,6 +88,29 @@ def from_matrix(wins: Any, stimuli: Sequence[Any] | None = None) -> pd.DataFrame
     labels = np.array(range(len(wins)) if stimuli is None else stimuli, dtype=object)
     winner, loser = np.nonzero(~np.eye(len(wins), dtype=bool))
     return pd.DataFrame({"winner": labels[winner], "loser": labels[loser], "count": wins[winner, loser]})
+
+
+def from_rows(rows: Any) -> pd.DataFrame:
+    """A table from a list or an array of (winner, loser) pairs, or from a bare count matrix.
+
+    A few rows of numbers may happen to be square. As tuples they are records; as lists, if a diagonal is not 0.
+    """
+    cells = np.asarray(rows) if isinstance(rows, np.ndarray) else np.array(rows, object)
+    if cells.ndim != 2:
+        raise Refusal("Each row must be a (winner, loser) pair, a dict of columns, or a row of a square count matrix.")
+    has_diagonal = any(not pd.isna(cell) and cell != 0 for cell in cells.diagonal())
+    are_records = isinstance(rows, list) and (has_diagonal or (cells.shape[1] == 2 and isinstance(rows[0], tuple)))
+    if cells.shape[1] == 2 and (len(cells) != 2 or are_records or isinstance(cells[0, 0], str)):
+        return pd.DataFrame(rows, columns=["winner", "loser"])
+    if cells.shape == (3, 3) and are_records:
+        raise Refusal(
+            "These rows are no count matrix, as no stimulus is chosen over itself. If they are one, set its diagonal "
+            "to 0. If not, name their columns, as in pd.DataFrame(rows, columns=['winner', 'loser', 'count'])."
+        )
+    table = from_matrix(rows)
+    if has_diagonal:
+        table.attrs["notes"] = ["The array is read as a count matrix, without its diagonal. Give pairs as a list."]
+    return table
 
 
 def flags(table: pd.DataFrame, column: str) -> Bools:
@@ -142,9 +168,18 @@ def _chosen(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> Ints:
     if wrong.any():
         row = int(wrong.argmax())
         options = named(stimuli[i] for i in shown[row] if i != NOT_SHOWN)
-        cause = f"'{list(labels)[codes[row]]}' is chosen, but {options} were shown. Name one of those."
-        raise refuse_rows(table, wrong, cause)
+        if is_tie(answer := list(labels)[codes[row]]):
+            raise refuse_rows(table, wrong & (codes == codes[row]), tie_cause("chosen", answer))
+        raise refuse_rows(table, wrong, f"'{answer}' is chosen, but {options} were shown. Name one of those.")
     return chosen
+
+
+def _refuse_tie_as_winner(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> None:
+    """A stimulus that is called so would both win and lose against others."""
+    for index in (index for index, name in enumerate(stimuli) if isinstance(name, str) and is_tie(name)):
+        won, lost = (shown == index).T
+        if not ((won & ~lost).any() and (lost & ~won).any()) and not stimuli[index][-1].isdigit():
+            raise refuse_rows(table, won | lost, tie_cause("winner" if won.any() else "loser", stimuli[index]))
 
 
 def _refuse_twins(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> None:
@@ -172,7 +207,7 @@ def _counts(table: pd.DataFrame) -> Floats:
     return count
 
 
-def _sides(table: pd.DataFrame) -> Bools | None:
+def sides_of(table: pd.DataFrame) -> Bools | None:
     if "first_side" not in table or not any(_distinct(table, "first_side")[1]):
         return None
     return _either(table, "first_side", {"right", "r"}, {"left", "l"}, "left or right")

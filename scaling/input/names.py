@@ -5,6 +5,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import pandas as pd
+
+
+def as_text(cell: Any) -> str:
+    """A cell as a file would hold it: empty where it is missing, and 1 for 1.0."""
+    return "" if pd.isna(cell) is True else _whole(str(cell).strip())
+
 
 def finder(names: Iterable[Any]) -> Callable[[Any], int | None]:
     """From a name to its place among these. Other letter case will do, and so will 1.0 for 1."""

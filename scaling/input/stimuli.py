@@ -10,7 +10,8 @@ from ..errors import Refusal, named
 from ..likelihood.models import Aspects
 from .forms import MISSING
 from .names import finder, twins
-from .selection import Part, standard_names
+from .roles import lower_names
+from .selection import Part
 
 
 def check_aspects(aspects: pd.DataFrame, stimuli: Sequence[Any]) -> pd.DataFrame:
@@ -31,7 +32,7 @@ def aspect_table(aspects: Aspects | pd.DataFrame, parts: Sequence[Part]) -> pd.D
     """The same from a table or a mapping, for the stimuli of all these parts."""
     if not isinstance(aspects, pd.DataFrame):
         aspects = pd.Series(dict(aspects)).explode().rename_axis("stimulus").reset_index(name="aspect")
-    aspects = aspects.set_axis(standard_names(aspects.columns.tolist(), {}), axis="columns")
+    aspects = aspects.set_axis(lower_names(aspects.columns.tolist()), axis="columns")
     if not {"stimulus", "aspect"} <= set(aspects.columns):
         raise Refusal(f"The aspects need the columns stimulus and aspect. They have {named(aspects.columns)}.")
     return check_aspects(aspects, list({name: None for part in parts for name in part.choices.stimuli}))

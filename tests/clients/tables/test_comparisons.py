@@ -103,9 +103,9 @@ def test_the_same_from_a_data_frame(saved):
 
 def test_what_may_be_meant_otherwise_gets_a_note(saved):
     table = "winner,loser,Subject ID\nx,NA,1\nNA,x,2\n,,3\n"
-    passed, missing, subjects = fitted(saved(table))["fits"][0]["warnings"][:3]
+    passed, subjects, missing = fitted(saved(table))["fits"][0]["warnings"][:3]
     assert "1 row with no stimulus" in passed and "'NA' is taken for a stimulus" in missing
-    assert '--column participant="subject id"' in subjects
+    assert "'subject id' is taken for the participants" in subjects
 
 
 def test_a_block_that_r_left_missing_in_the_aspects_means_all_blocks(saved):

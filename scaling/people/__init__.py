@@ -1,0 +1,1 @@
+"""Inference over participants, from the responses alone, and so the same whichever model gives the scale."""
