@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 LARGEST_TABLE_BYTES = 500_000_000
 ROWS_BEFORE_HEADER = 30
-WORKBOOKS = (".xlsx", ".xlsm")
+ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how the newer workbooks begin, and how xls does
 UNSEEN = str.maketrans({"\N{NO-BREAK SPACE}": " ", "\N{ZERO WIDTH SPACE}": "", "\N{BYTE ORDER MARK}": ""})
 
 
@@ -113,10 +113,12 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], expected: str
 
 
 def read_grids(path: Path, sheet: str | None = None) -> list[Grid]:
-    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise UserError(f"{path}: psyrig cannot read {path.suffix} files. Save the table as xlsx or CSV.")
-    if path.suffix.lower() in WORKBOOKS:
-        return _sheets(path, sheet)
+    """Each sheet of a workbook, or text under each separator. The content tells which: much text is named .xls."""
+    if path.suffix.lower() == ".numbers":
+        raise UserError(f"{path}: psyrig cannot read {path.suffix} files. Export the table as xlsx or CSV.")
+    if (content := read_bytes(path, LARGEST_TABLE_BYTES)).startswith((ZIP, COMPOUND_FILE)):
+        return _sheets(path, content, sheet)
+    del content
     text = read_text(path, LARGEST_TABLE_BYTES)
     return [Grid(path, text, separator, "") for separator in ",;\t"]
 
@@ -174,14 +176,13 @@ def number(text: str) -> float:
     return value
 
 
-def _sheets(path: Path, wanted: str | None) -> list[Grid]:
+def _sheets(path: Path, content: bytes, wanted: str | None) -> list[Grid]:
     import python_calamine as calamine
 
-    grids, content = [], read_bytes(path, LARGEST_TABLE_BYTES)
+    grids = []
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(part.file_size for part in archive.infolist()) > LARGEST_TABLE_BYTES:
-            raise UserError(f"{path} unpacks to more than {LARGEST_TABLE_BYTES // 10**6} MB. Save the table as CSV.")
+        if content.startswith(ZIP):
+            _check_archive(path, zipfile.ZipFile(io.BytesIO(content)))
         book = calamine.load_workbook(io.BytesIO(content))
         for name in book.sheet_names:
             if wanted is None or wanted.casefold() == name.casefold():
@@ -191,7 +192,8 @@ def _sheets(path: Path, wanted: str | None) -> list[Grid]:
                     [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
                 )
                 grids.append(Grid(path, text.getvalue(), ",", name))
-        _refuse_uncomputed(path, archive)
+    except calamine.PasswordError as error:
+        raise UserError(f"{path} is protected by a password. Save a copy without one.") from error
     except (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, calamine.CalamineError) as error:
         raise UserError(
             f"{path} is not a workbook that psyrig can read ({error}). Save the table alone as xlsx or CSV."
@@ -199,6 +201,12 @@ def _sheets(path: Path, wanted: str | None) -> list[Grid]:
     if not grids:
         raise UserError(f"{path} has no sheet '{wanted}'.{suggestion(wanted or '', book.sheet_names)}")
     return grids
+
+
+def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:
+    if sum(part.file_size for part in archive.infolist()) > LARGEST_TABLE_BYTES:
+        raise UserError(f"{path} unpacks to more than {LARGEST_TABLE_BYTES // 10**6} MB. Save the table as CSV.")
+    _refuse_uncomputed(path, archive)
 
 
 def _refuse_uncomputed(path: Path, archive: zipfile.ZipFile) -> None:

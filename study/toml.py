@@ -29,21 +29,27 @@ def read_toml(path: Path, model: type[M], findings: Findings) -> M | None:
     with findings.catching():
         data = _parse(path)
         removed: list[Location] = []
+        guessed: list[Location] = []  # keys that were only suggested, and whose values may be meant for others
         for _ in range(MOST_MISTAKES):
             try:
-                return model.model_validate(data)
+                found = model.model_validate(data)
+                findings.suggested |= {name for place in guessed for name in _spellings(place)}
+                return None if any(place in guessed for place in removed) else found
             except ValidationError as failure:
                 errors = failure.errors()
             # Unknown keys first, since a misspelt key may be a missing one.
             if unknown := dict(_follow(data, error) for error in errors if error["type"] == "extra_forbidden"):
                 for place, parent in list(unknown.items())[:MOST_MISTAKES]:
-                    _respell(path, model, place, parent, findings)
+                    guessed += _respell(path, model, place, parent, findings)
             elif wrong := [error for error in errors if error["type"] != "missing"]:
-                _remove(path, data, max(wrong, key=lambda error: len(_follow(data, error)[0])), removed, findings)
+                error = max(wrong, key=lambda error: len(_follow(data, error)[0]))
+                _remove(
+                    path, data, error, removed, Findings() if _is_in(_follow(data, error)[0], guessed) else findings
+                )
             else:
                 for error in errors:
                     place, key = _as_written(_follow(data, error)[0], removed), error["loc"][-1]
-                    if (*place, key) not in removed:
+                    if (*place, key) not in removed and not _is_in(place, guessed):
                         findings.problem(f"{path}: {_dotted(place) or 'the file'} lacks the key '{key}'. Add it.")
                 break
     return None
@@ -89,16 +95,29 @@ def _remedy(line: str, error: str) -> str:
     return "Mend that line."
 
 
-def _respell(path: Path, model: type[BaseModel], place: Location, parent: Any, findings: Findings) -> None:
+def _respell(path: Path, model: type[BaseModel], place: Location, parent: Any, findings: Findings) -> list[Location]:
+    """Put the value under the closest key, so that checking can go on. Gives that place if it is a guess."""
     key, known = str(place[-1]), _keys_at(model, place[:-1])
     value, close = parent.pop(key), closest(key, known)
     if close != key.lower() and not (close or "").startswith(key.lower()) and (homes := _homes(model, key.lower())):
         findings.problem(f"{path}: unknown key '{_dotted(place)}'. It belongs {' or '.join(homes)}.")
-        return
+        return []
     if close != key.lower() or close in parent:  # other letter case is no mistake
         findings.problem(f"{path}: unknown key '{_dotted(place)}'.{suggestion(key, known)}")
-    if close and close != key:
-        parent.setdefault(close, value)
+    if not close or close == key or close in parent:
+        return []
+    parent[close] = value
+    return [] if close == key.lower() else [(*place[:-1], close)]
+
+
+def _is_in(place: Location, places: list[Location]) -> bool:
+    """Whether it is one of them, or an element of a list there."""
+    return any(place[: len(at)] == at and all(isinstance(part, int) for part in place[len(at) :]) for at in places)
+
+
+def _spellings(place: Location) -> list[str]:
+    """How messages name a key: with its table, or alone where it cannot be taken for a word."""
+    return [name for name in (_dotted(place), str(place[-1])) if not name.isalpha()]
 
 
 def _homes(model: type[BaseModel], key: str) -> list[str]:

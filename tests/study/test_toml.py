@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psyrig.study.errors import Findings
+from psyrig.clients.checking.plan import Plan
+from psyrig.study.errors import Findings, UserError
 from psyrig.study.rig import Rig
 from psyrig.study.study import Study
 from psyrig.study.toml import read_toml
+from support.core import write_study
 
 CLEAN = 'question = "Hvilken er blødest?"\n\n[design]\npractice = 3\n'
 
@@ -76,6 +78,9 @@ def test_a_key_that_is_required_is_named(tmp_path):
         ),
         ("".join(f'[[blocks.attributes]]\nName = "{i}"\nWord = "w"\n' for i in range(60)), Study, []),
         ('[design]\nquestion = "Which?"', Study, ["'design.question'. It belongs at the top"]),
+        ("design.sample = 3", Study, ["Did you mean 'sampler'?"]),
+        ("stimuli.file = [3, 4]", Study, ["Did you mean 'files'?"]),
+        ("designs = 3", Study, ["Did you mean 'design'?"]),
         ("gap_s = 1", Study, ["It belongs under [sound] or under [picture]"]),
         ('stimuli = "*.wav"', Study, ["must be a table"]),
         ('[buttons]\ntype = "pst"', Rig, ["[[buttons]], with double brackets"]),
@@ -87,6 +92,13 @@ def test_one_mistake_is_one_problem(tmp_path, text, model, expected):
     found, problems = read(tmp_path, text, model)
     assert found or problems
     assert len(problems) == len(expected) and all(map(str.__contains__, problems, expected)), problems
+
+
+def test_later_checks_say_nothing_of_a_key_that_was_only_suggested(tmp_path):
+    study = write_study(tmp_path, "[sound]\ngap = 2\n[blocks]\nby = 'excerpt'")
+    with pytest.raises(UserError, match="Did you mean 'gap_s'") as raised:
+        Plan.read(study, None).inspect()
+    assert str(raised.value).count("gap_s") == 1 and "'excerpt'" in str(raised.value)
 
 
 @pytest.mark.parametrize(
