@@ -1,6 +1,7 @@
 """The `psyrig` command."""
 
 import atexit
+import errno
 import gc
 import importlib
 import io
@@ -12,6 +13,35 @@ import typer
 
 from ..study.errors import UserError, explaining_paths
 from . import commands
+
+ENDLESS = {"watch"}  # commands that only print, and that nothing but a closed pipe may end
+OUT_OF_MEMORY = (
+    "psyrig ran out of memory. Close other programs, or use a computer with more. "
+    "A fit needs less for a part of the table (--where), or without intervals and tests (--estimates-only)."
+)
+
+
+class _Pipe(io.FileIO):
+    """Output whose reader may leave, as `head` does. The command still has a session to run or a file to write."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's
+                raise
+            return len(data)
+
+
+def _output(stream: Any) -> Any:
+    """In UTF-8, as a pipe on Windows cannot take θ or 日本語 otherwise."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if stream.isatty() or ENDLESS.intersection(sys.argv[1:2]):
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, "utf-8", stream.errors, line_buffering=True)
 
 
 def application() -> typer.Typer:
@@ -34,9 +64,7 @@ def _without_types_for_flags(command: Any) -> Any:
 def main() -> None:
     gc.set_threshold(50_000)  # imports and reports make many objects that all stay
     atexit.register(gc.freeze)  # searching them for cycles at the end takes 50 ms
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8")  # a pipe on Windows cannot take θ or 日本語 otherwise
+    sys.stdout, sys.stderr = _output(sys.stdout), _output(sys.stderr)
     try:
         with explaining_paths():
             _without_types_for_flags(typer.main.get_command(application()))(prog_name="psyrig")
@@ -44,3 +72,5 @@ def main() -> None:
         sys.exit(130)
     except UserError as error:
         sys.exit(str(error))
+    except MemoryError:
+        sys.exit(OUT_OF_MEMORY)

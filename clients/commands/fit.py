@@ -20,7 +20,9 @@ def _option(panel: str, text: str, *names: str, **settings: object) -> object:
     return typer.Option(*names, help=text, rich_help_panel=panel, **{"show_default": False, **settings})  # pyright: ignore[reportArgumentType]
 
 
-Source = Annotated[Path, typer.Argument(metavar="TABLE|DATA", help="A CSV or xlsx table, a data folder or a journal.")]
+Source = Annotated[
+    Path, typer.Argument(metavar="TABLE|DATA", help="A CSV file, a workbook, a data folder or a journal.")
+]
 Where = Annotated[
     list[str] | None,
     _option("Rows", "Keep these rows, or with != all others. It may be repeated.", metavar="COLUMN=VALUE"),
@@ -28,7 +30,12 @@ Where = Annotated[
 By = Annotated[list[str] | None, _option("Rows", "Fit each value of this column, and compare them.", metavar="COLUMN")]
 Pool = Annotated[list[str] | None, _option("Rows", "Join blocks that differ in this column.", metavar="COLUMN")]
 Columns = Annotated[
-    list[str] | None, _option("Rows", "The table's own name for a column, as in chosen=answer.", metavar="ROLE=NAME")
+    list[str] | None,
+    _option(
+        "Rows",
+        "The table's own name for a column, as in chosen=answer, a=type1+level1, chosen=key:f,j or ignore=weight.",
+        metavar="ROLE=NAME",
+    ),
 ]
 Sheet = Annotated[str | None, _option("Rows", "The sheet of a workbook.", metavar="NAME")]
 AspectsFile = Annotated[Path | None, _option("Model", "A table of stimulus,aspect for EBA.", metavar="FILE")]

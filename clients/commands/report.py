@@ -32,17 +32,19 @@ def report(
     """Write one HTML page with scales, biases, matrices, response times, flags and a methods paragraph."""
     from ...study.errors import UserError
     from ..report.analysis import Analysis
+    from ..report.sealed import require_replaceable
     from ..tables.comparisons import read_aspects, read_comparisons, refusals
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--out {out}: the name must end in .html.")
+    out = out or (source / "report.html" if source.is_dir() else source.with_name(f"{source.stem}-report.html"))
+    require_replaceable(out)
     table = read_comparisons(source, where or (), column or (), sheet)
     structure = read_aspects(aspects, table, source) if aspects else None
     analysis = Analysis.of(source, table, structure, by or (), pool or (), where or ())
     with refusals(source):
         analysis.fits.require_any()
     print(analysis.summary(), end="\n\n", flush=True)
-    out = out or (source / "report.html" if source.is_dir() else source.with_name(f"{source.stem}-report.html"))
     out.parent.mkdir(parents=True, exist_ok=True)
     analysis.write(out, figures, figure_format.value)
     print(f"Wrote {out}" + f" and the figures in {figures}" * bool(figures))

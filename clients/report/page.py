@@ -1,5 +1,6 @@
 """One self-contained HTML page from sections of text, tables and figures. All text is escaped."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,10 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...study.errors import UserError
+from .sealed import require_replaceable, write_sealed
 from .style import mark, save, svg
+
+WORD = re.compile(r"\w+")
 
 
 @dataclass(frozen=True)
@@ -62,18 +66,24 @@ def write_page(
     pages.filters |= {"svg": svg, "kind": lambda part: type(part).__name__}
     html = pages.get_template("page.html").render(title=title, subtitle=subtitle, marks=marks, sections=sections)
     try:
-        path.write_text(html, encoding="utf-8")
+        write_sealed(path, html.encode())
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
 def save_figures(sections: Sequence[Section], folder: Path, form: str, marks: Sequence[str]) -> None:
     """Each figure of a page as a file of its own."""
+    figures = {
+        folder / f"{number:02}-{'-'.join(WORD.findall(chart.name))[:80]}.{form}": chart.figure
+        for number, chart in enumerate(_charts(sections), start=1)
+    }
     try:
+        for path in figures:
+            require_replaceable(path)
         folder.mkdir(parents=True, exist_ok=True)
-        for number, chart in enumerate(_charts(sections), start=1):
-            name = "-".join(re.findall(r"\w+", chart.name))[:80]
-            save(mark(chart.figure, marks), folder / f"{number:02}-{name}.{form}", form)
+        for path, figure in figures.items():
+            save(mark(figure, marks), content := io.BytesIO(), form)
+            write_sealed(path, content.getvalue())
     except OSError as error:
         raise UserError(f"Cannot write figures to {folder}: {error.strerror}. Choose another folder.") from error
 

@@ -18,6 +18,7 @@ R = TypeVar("R")
 INK, GREY, FAINT = "#1c2430", "#6b7685", "#e3e7ec"
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = BLUE, RED, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+CREATOR = "psyrig report"
 CJK_FONTS = ["Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Microsoft YaHei", "Malgun Gothic"]
 
 STYLE: dict[Any, Any] = {
@@ -79,9 +80,9 @@ def svg(figure: Figure) -> str:
 
 
 @styled
-def save(figure: Figure, target: Path | io.StringIO, form: str) -> None:
+def save(figure: Figure, target: Path | io.StringIO | io.BytesIO, form: str) -> None:
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # it writes mathtext, which is off
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter(NullFormatter())
-    figure.savefig(target, format=form, metadata={"Date": None} if form == "svg" else None)
+    figure.savefig(target, format=form, metadata={"Creator": CREATOR, **({"Date": None} if form == "svg" else {})})

@@ -1,10 +1,14 @@
 """`psyrig report` on journals and on tables."""
 
 import html
+import os
 import re
 import sqlite3
+import subprocess
+import sysconfig
 from contextlib import closing
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -149,6 +153,28 @@ def test_a_participant_who_keeps_to_one_place_is_flagged(tmp_path):
 def test_a_table_without_any_scale_fails(tmp_path):
     (tmp_path / "table.csv").write_text("winner,loser\nA,B\nC,D\n")
     assert "never compared" in refusal("report", tmp_path / "table.csv")
+
+
+def test_only_what_psyrig_wrote_and_nobody_edited_is_replaced(tmp_path):
+    table, options = judged_pairs({"A": 1, "B": 2}, repetitions=9), ["--figures", tmp_path]
+    for _ in range(2):
+        report_of(table, tmp_path, *options)
+    for path in (tmp_path / "01-scale.svg", tmp_path / "table-report.html"):
+        path.write_bytes(edited := path.read_bytes().replace(b">A<", b">Anchor<"))
+        assert f"{path} exists" in refusal("report", tmp_path / "table.csv", *options)
+        assert path.read_bytes() == edited
+    (own := tmp_path / "index.html").write_text("<p>My page")
+    assert "did not write it" in refusal("report", tmp_path / "table.csv", "--out", own)
+
+
+def test_the_page_is_written_although_nobody_reads_the_output(tmp_path):
+    judged_pairs({"A": 1, "B": 2}, repetitions=9).to_csv(tmp_path / "table.csv", index=False)
+    reader, writer = os.pipe()
+    os.close(reader)
+    program = Path(sysconfig.get_path("scripts"), "psyrig")
+    done = subprocess.run([program, "report", tmp_path / "table.csv"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"") and "Bradley" in words(tmp_path / "table-report.html")
 
 
 def test_the_page_never_takes_the_place_of_the_data(tmp_path):
