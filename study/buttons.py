@@ -13,6 +13,7 @@ ONLY_FOR = {
     "bytes_per_s": ["pst"],
     "characters": ["character", "forp"],
     "ignore": ["character", "forp"],
+    "repeat_s": ["character", "forp"],
     "settle_s": ["character"],
 }
 
@@ -29,6 +30,7 @@ class Box(Model):
     bytes_per_s: Literal[800, 1600] | None = None  # as a PST box's jumpers are set
     characters: str | None = Field(default=None, max_length=64)  # what button 1, 2, ... sends
     ignore: str | None = None  # other characters that the box sends, which are no noise
+    repeat_s: float | None = Field(default=None, ge=0, le=10)  # the longest wait for a repeat; 0: it never repeats
     settle_s: float | None = Field(default=None, ge=0, le=30)  # for a board that restarts when its port opens
 
     @property
@@ -48,9 +50,10 @@ class Box(Model):
             raise ValueError('say what each button sends, such as characters = "1234"')
         if self.type == "forp" and self.program is None:
             raise ValueError("say which program the fORP unit is set to, such as program = 1")
-        if self.program in (1, 2) and (self.characters or self.ignore):
+        if self.program in (1, 2) and (self.characters or self.ignore or self.repeat_s is not None):
             raise ValueError(
-                f"in program {self.program}, a fORP unit sends no characters. Remove `characters` and `ignore`"
+                f"in program {self.program}, a fORP unit sends no characters. Remove `characters`, `ignore` and "
+                "`repeat_s`"
             )
         if not f"{self.characters}{self.ignore}".isascii():
             raise ValueError("a box sends one byte for each press, so `characters` and `ignore` take only ASCII")

@@ -13,4 +13,4 @@ def connect(box: Box) -> Listener:
     with Port(box.port, "character box", box.baud or 9600).closed_on_failure() as port:
         time.sleep(SETTLE_S if box.settle_s is None else box.settle_s)
         port.discard()
-    return Listener(port, Characters([box.characters or ""], box.ignore or ""), "character box")
+    return Listener(port, Characters([box.characters or ""], box.ignore or "", box.repeat_s), "character box")

@@ -15,5 +15,5 @@ def connect(box: Box) -> Listener:
         baud, codec = 57600, StateChanges(4)
     else:
         alphabets = [box.characters] if box.characters else ["1234", "bygr"]
-        baud, codec = 19200, Characters(alphabets, "5t" if box.ignore is None else box.ignore)
+        baud, codec = 19200, Characters(alphabets, "5t" if box.ignore is None else box.ignore, box.repeat_s)
     return Listener(Port(box.port, "fORP unit", box.baud or baud), codec, f"fORP, program {box.program}")

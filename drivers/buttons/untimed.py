@@ -1,12 +1,14 @@
 """Boxes with no clock and no packets, whose presses are dated by their arrival: three codecs and their shell."""
 
 import math
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 from ...protocol.clock import now
 from ...protocol.messages import Facts
 from ..device import DeviceLost
 from ..serial_port import Port
+from .holding import Holds
 from .reader import Press
 
 STATE_BITS = 0x1F  # a state byte has one bit for each key that is down
@@ -25,7 +27,9 @@ class Codec(Protocol):
 
 
 def _gone_down(before: int, after: int, buttons: int, time_s: float) -> list[Press]:
-    return [Press(time_s, bit + 1, f"bit {bit}") for bit in range(buttons) if (after & ~before) >> bit & 1]
+    """With several buttons down, none of them is a choice."""
+    down = [bit for bit in range(buttons) if after >> bit & 1]
+    return [Press(time_s, bit + 1, f"bit {bit}") for bit in down if len(down) == 1 and not before >> bit & 1]
 
 
 class StateStream:
@@ -50,26 +54,37 @@ class StateStream:
         return presses
 
 
+class Meaning(NamedTuple):
+    pressed: Sequence[Press] = ()
+    released: Sequence[int] = ()  # the buttons that are known to be up
+
+
 class SingleBytes:
     """One byte for each event. Only its neighbours can expose it as noise, so it waits `QUIET_S` for them."""
 
     streams = False
 
-    def __init__(self) -> None:
+    def __init__(self, repeat_s: float | None = None) -> None:
+        self._holds = Holds(repeat_s)
         self._waiting: list[Press] = []
         self._noise_s = -math.inf
 
-    def meaning(self, byte: int, arrived_s: float) -> list[Press] | None:
+    def meaning(self, byte: int, arrived_s: float) -> Meaning | None:
         """None for a byte that the box does not send."""
         raise NotImplementedError
 
     def feed(self, data: bytes, arrived_s: float) -> list[Press]:
         for byte in data:
-            if (presses := self.meaning(byte, arrived_s)) is None:
-                self._waiting, self._noise_s = [], arrived_s
+            if (meaning := self.meaning(byte, arrived_s)) is None:
+                self._holds.forget(since_s=arrived_s - QUIET_S)
+                self._waiting = [press for press in self._waiting if arrived_s - press.time_s > QUIET_S]
+                self._noise_s = arrived_s
             elif arrived_s - self._noise_s > QUIET_S:
-                self._waiting += presses
-        due = [press for press in self._waiting if arrived_s - press.time_s > QUIET_S]
+                self._waiting += [press for button in meaning.released for press in self._holds.released(button)]
+                self._waiting += [press for sent in meaning.pressed for press in self._holds.sent(sent)]
+        self._waiting = sorted(self._waiting + self._holds.silent(arrived_s), key=lambda press: press.time_s)
+        before_s = min(arrived_s - QUIET_S, self._holds.in_doubt_since_s)  # so that none overtakes another
+        due = [press for press in self._waiting if press.time_s < before_s]
         del self._waiting[: len(due)]
         return due
 
@@ -81,28 +96,29 @@ class StateChanges(SingleBytes):
         super().__init__()
         self.buttons, self._state = buttons, 0
 
-    def meaning(self, byte: int, arrived_s: float) -> list[Press] | None:
+    def meaning(self, byte: int, arrived_s: float) -> Meaning | None:
         if byte > STATE_BITS:
             self._state = 0  # a state left by noise must not hide the next real press
             return None
-        # The box never repeats a state of its buttons. So that one was a stray byte, which must not hide this press.
+        # A state of the buttons that comes again is a held one's, or the first was a stray byte. `Holds` tells which.
         before = 0 if byte == self._state and byte < 1 << self.buttons else self._state
         self._state = byte if arrived_s - self._noise_s > QUIET_S else 0
-        return _gone_down(before, byte, self.buttons, arrived_s)
+        released = [bit + 1 for bit in range(self.buttons) if not byte >> bit & 1]
+        return Meaning(_gone_down(before, byte, self.buttons, arrived_s), released)
 
 
 class Characters(SingleBytes):
     """One character for each press. Each of `alphabets` lists the buttons in order."""
 
-    def __init__(self, alphabets: list[str], ignored: str) -> None:
-        super().__init__()
+    def __init__(self, alphabets: list[str], ignored: str, repeat_s: float | None = None) -> None:
+        super().__init__(repeat_s)
         self.buttons, self._ignored = len(alphabets[0]), ignored + "\r\n"
         self._button_of = {letter: button for alphabet in alphabets for button, letter in enumerate(alphabet, start=1)}
 
-    def meaning(self, byte: int, arrived_s: float) -> list[Press] | None:
+    def meaning(self, byte: int, arrived_s: float) -> Meaning | None:
         if (letter := chr(byte)) in self._button_of:
-            return [Press(arrived_s, self._button_of[letter], f"character {letter}")]
-        return [] if letter in self._ignored else None
+            return Meaning([Press(arrived_s, self._button_of[letter], f"character {letter}")])
+        return Meaning() if letter in self._ignored else None
 
 
 class Listener:

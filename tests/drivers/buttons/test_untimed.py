@@ -34,10 +34,10 @@ def test_each_box_reports_its_buttons_and_its_loss(plug, name):
     emulator, keys, baud = BOXES[name]
     rig, device = plug(emulator(), choices=[4, 1, 2], replay=3, **keys)
     assert rig.settings()[0] == getattr(termios, f"B{baud}")
-    for button in (1, 5, 2, 3, 4, 4) if keys["type"] == "forp" else (1, 2, 3, 4, 4):  # 5 is the scanner's trigger
+    for button in (1, 5, 2, 3, 4) if keys["type"] == "forp" else (1, 2, 3, 4):  # 5 is the scanner's trigger
         rig.press(button)
-    found = [(press.action, press.position) for press in presses(device, 5)]
-    assert found == [("choose", 1), ("choose", 2), ("play", None), ("choose", 0), ("choose", 0)]
+    found = [(press.action, press.position) for press in presses(device, 4)]
+    assert found == [("choose", 1), ("choose", 2), ("play", None), ("choose", 0)]
     rig.unplug()
     with pytest.raises(DeviceLost, match="disconnected"):
         presses(device, 1)
@@ -67,11 +67,18 @@ def test_what_a_board_sends_while_it_starts_is_no_press(tmp_path, monkeypatch):
             assert [press.position for press in presses(device, 1)] == [1]
 
 
-def test_chords_count_and_a_burst_is_dated_by_index():
-    found = StateStream(5, 800).feed(b"".join(4 * bytes([state]) for state in (0, 0, 1, 1, 5, 4, 0)), 10.0)
-    assert [(press.button, press.time_s) for press in found] == [(1, 10 - 19 / 800), (3, 10 - 11 / 800)]
-    both = StateStream(5, 1600).feed(bytes(4) + b"\x11" * 5, 10.0)
-    assert [(press.button, press.time_s) for press in both] == [(1, 10 - 4 / 1600), (5, 10 - 4 / 1600)]
+def test_a_burst_is_dated_by_index():
+    found = StateStream(5, 800).feed(b"".join(4 * bytes([state]) for state in (0, 0, 1, 1, 0, 4, 0)), 10.0)
+    assert [(press.button, press.time_s) for press in found] == [(1, 10 - 19 / 800), (3, 10 - 7 / 800)]
+
+
+@pytest.mark.parametrize("name", ["pst", "forp stream", "forp changes"])
+def test_several_buttons_at_once_are_no_choice_but_a_scanners_trigger_is_no_button(plug, name):
+    emulator, keys, _ = BOXES[name]
+    rig, device = plug(emulator(), choices=[1, 2, 3, 4], **keys)
+    states = [0, 0b11, 0b10, 0, 0b1111, 0, 0b100, 0b101, 0b1, 0, 0b1000 if name == "pst" else 0b11000, 0]
+    rig.send(b"".join(bytes([state]) * (1 if name == "forp changes" else 8) for state in states))
+    assert [press.position for press in presses(device, 2)] == [2, 3]
 
 
 def test_a_key_held_from_the_start_or_through_noise_is_not_pressed_again():
@@ -119,6 +126,7 @@ def test_any_bytes_split_anywhere_decode_alike_and_spoil_no_later_press(codec, p
         ({"program": 1}, "`program` is for the type forp"),
         ({"type": "forp"}, "which program"),
         ({"type": "forp", "program": 1, "characters": "ab"}, "sends no characters"),
+        ({"repeat_s": 1}, "`repeat_s` is for the type character"),
         ({"type": "character"}, "what each button sends"),
         ({"type": "character", "characters": "aa"}, "share a character"),
         ({"type": "character", "characters": "æø"}, "only ASCII"),
