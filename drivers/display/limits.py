@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from ...protocol.spoilage import DURATION_TOLERANCE
 from ...study.display import DisplayRig, Pattern, Picture, PictureSettings, Visual
 from .geometry import Box, Layout, Point, in_pixels, uses_degrees
 from .light import Response
 
-DURATION_TOLERANCE = 0.05
 ROUNDING = 1e-9
 CALIBRATE = "Run: psyrig calibrate display --rig RIG"
 

@@ -88,9 +88,7 @@ class Playback:
         change = next((frame for frame in self.changes if frame > self.frame), None)
         if change is None:
             self.due_s = math.inf
-            onsets_s = [self._changed_s[first] for first, _ in self.spans.values()] or [self._changed_s[0]]
-            late = self._changed_s[0] - self.start_s > LATE_S
-            return Played(onsets_s=onsets_s, end_s=time_s, dropped_frames=self.dropped, late=late)
+            return self._report(time_s)
         if self.pictures:
             anew = self.vsync or missed or not self.frame
             self.due_s = (time_s if anew else self.due_s) + self.period_s
@@ -98,3 +96,15 @@ class Playback:
         else:
             self.due_s, self.frame = self.start_s + change * self.period_s, change
         return None
+
+    def _report(self, end_s: float) -> Played:
+        changed_s = self._changed_s
+        spans_s = [changed_s[end] - changed_s[first] for first, end in self.spans.values() if end and self.pictures]
+        return Played(
+            onsets_s=[changed_s[first] for first, _ in self.spans.values()] or [changed_s[0]],
+            end_s=end_s,
+            # In whole frames, so that the jitter of a time stamp spoils no presentation.
+            durations_s=[round(span_s / self.period_s) * self.period_s for span_s in spans_s],
+            dropped_frames=self.dropped,
+            late=changed_s[0] - self.start_s > LATE_S,
+        )

@@ -67,14 +67,14 @@ def test_a_grey_image_follows_a_profile_of_either_kind(tmp_path, mode, profile, 
 
 @pytest.mark.parametrize("suffix", ["jpg", "tif"])
 def test_inks_follow_their_profile(tmp_path, suffix):
-    """A press whose only visible ink is black, which halves the lightness."""
+    """A press whose only visible ink is black, which halves the lightness. Its black becomes the screen's."""
     ramp, corners = bytes(range(256)), bytes([255, 128, 128, 128, 128, 128] * 8)
     table = b"mft1" + bytes([0, 0, 0, 0, 4, 3, 2, 0]) + (65536 * np.eye(3)).astype(">i4").tobytes()
     table += 4 * ramp + corners + 3 * ramp
     header = struct.pack(">I4xI", 144 + len(table), 0x02000000) + b"prtrCMYKLab " + SRGB[24:128]
     profile = header + struct.pack(">I4sII", 1, b"A2B0", 144, len(table)) + table
-    Image.new("CMYK", (8, 8), (200, 0, 0, 255)).save(path := tmp_path / f"a.{suffix}", icc_profile=profile)
-    assert light(path, "srgb") == pytest.approx([0.185] * 3, abs=0.01)
+    Image.new("CMYK", (8, 8), (200, 0, 0, 128)).save(path := tmp_path / f"a.{suffix}", icc_profile=profile)
+    assert light(path, "srgb") == pytest.approx([(0.483 - 0.185) / (1 - 0.185)] * 3, abs=0.01)  # L* is 75
 
 
 def test_a_profile_is_known_by_what_it_does_and_not_by_its_name(tmp_path):

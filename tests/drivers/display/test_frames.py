@@ -89,6 +89,12 @@ def test_a_stall_counts_its_frames_and_does_not_lengthen_the_picture():
     assert played.end_s - played.onsets_s[0] == pytest.approx(0.5)
 
 
+def test_a_stall_at_the_end_shows_in_the_reported_duration():
+    playback = Playback([Item(source=0, position=0, duration_s=0.1)], 60, pictures=True, vsync=True)
+    played, _ = Monitor(60, jitter_s=0.001).play(playback, 1.0, stalls={6: 2 / 60})
+    assert played.durations_s == pytest.approx([8 / 60])
+
+
 @given(st.dictionaries(st.integers(0, 20), st.floats(0.06, 1), min_size=1), st.booleans())
 def test_no_stall_skips_an_item_or_goes_unreported(stalls, are_pictures):
     items = [Item(source=i, position=1 - i, onset_s=0.2 * i, duration_s=0.1) for i in range(2)]
