@@ -37,10 +37,11 @@ class Answers:
     keys: dict[str, Meaning] = field(default_factory=dict)
     targets: list[tuple[Box, Meaning]] = field(default_factory=list)
 
-    def of_key(self, name: str) -> Meaning | None:
+    def of_key(self, name: str, character: str = "") -> Meaning | None:
         if name == "ESCAPE":
             return STOP
-        return self._expected(self.keys.get(name) or (PROCEED if name in PROCEEDING_KEYS else None))
+        typed = self.keys.get(character.upper()) if character.isalpha() else None  # a label such as Б or É
+        return self._expected(typed or self.keys.get(name) or (PROCEED if name in PROCEEDING_KEYS else None))
 
     def of_click(self, point: Point) -> Meaning | None:
         hits = [(box, meaning) for box, meaning in self.targets if box.holds(point)]

@@ -212,8 +212,8 @@ class Display:
     def _presses(self) -> Iterator[Pressed]:
         self.window.pump()
         inputs, self.window.inputs = self.window.inputs, []
-        for time_s, key, point in inputs:
-            if meaning := self.scene.answers.of_key(key) if key else self.scene.answers.of_click(point):
+        for time_s, key, point, character in inputs:
+            if meaning := self.scene.answers.of_key(key, character) if key else self.scene.answers.of_click(point):
                 self.clicked = not key
                 button = f"key {key.lower()}" if key else "mouse"
                 yield Pressed(time_s=time_s, action=meaning.action, position=meaning.position, button=button)

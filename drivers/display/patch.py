@@ -69,7 +69,8 @@ class Patch:
                 break
             window.wait_until(min(until_s, now() + (0 if window.vsync else 0.05)))
         inputs, window.inputs = window.inputs, []
-        return [pressed.key for pressed in inputs if pressed.key]
+        # A French keyboard has its minus in the digit row.
+        return ["MINUS" if pressed.character == "-" else pressed.key for pressed in inputs if pressed.key]
 
     def close(self) -> None:
         self._window.close()

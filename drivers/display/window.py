@@ -11,7 +11,7 @@ from ...protocol.clock import now
 from ...study.display import DisplayRig
 from ...study.errors import UserError
 from ..device import DeviceLost
-from . import system
+from . import keyboard, system
 from .geometry import Point, Size, View
 from .refresh import measure_hz, rates_agree
 
@@ -20,13 +20,13 @@ pyglet.options.debug_gl = False  # it would ask for errors after every call
 
 TITLE = "psyrig"
 NOMINAL_HZ = 60.0
-WINDOWS_CLEAR_KEY = 0x0C  # the keypad's 5 without Num Lock, for which pyglet has no name
 
 
 class Input(NamedTuple):
     time_s: float
     key: str  # empty for a click
     point: Point = (0, 0)
+    character: str = ""  # what the key types
 
 
 def screens() -> list[Any]:
@@ -89,10 +89,11 @@ class Window:
             config = gl.Config(
                 double_buffer=True, red_size=8, green_size=8, blue_size=8, major_version=3, minor_version=3
             )
+            create = keyboard.window_class()
             if not self.rig.window_px:
-                return pyglet.window.Window(caption=TITLE, fullscreen=True, screen=self.screen, config=config)
+                return create(caption=TITLE, fullscreen=True, screen=self.screen, config=config)
             width, height = (round(side * self.screen.width / self.resolution_px[0]) for side in self.rig.window_px)
-            window = pyglet.window.Window(width, height, TITLE, screen=self.screen, config=config)
+            window = create(width, height, TITLE, screen=self.screen, config=config)
             if self.screen.x or self.screen.y:
                 window.set_location(self.screen.x + 40, self.screen.y + 40)
             return window
@@ -216,11 +217,9 @@ class Window:
 
     # pyglet's events. True keeps its own handler, which would close the window, from running.
 
-    def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        key = pyglet.window.key
-        is_clear = sys.platform == "win32" and symbol == key.user_key(WINDOWS_CLEAR_KEY)
-        name = "CLEAR" if is_clear else key.symbol_string(symbol).removeprefix("_")
-        self.inputs.append(Input(now(), name))
+    def on_key_press(self, symbol: int | None, modifiers: int) -> bool:
+        key = keyboard.pressed(self._window, symbol)
+        self.inputs.append(Input(now(), key.name, character=key.character))
         return True
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:

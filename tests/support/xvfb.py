@@ -50,6 +50,9 @@ class Xvfb:
         x11.XChangeProperty(display, root, resource_manager, string, 8, 0, setting, len(setting))
         x11.XCloseDisplay(display)
 
+    def set_layout(self, layout):
+        subprocess.run(["setxkbmap", "-layout", layout], env=os.environ | self.env, check=True, timeout=60)
+
     def screenshot(self):
         """The screen as rows × columns × RGB, top row first. Taken during a flip, it holds parts of two frames."""
         data = Path(self._folder.name, "Xvfb_screen0").read_bytes()
