@@ -14,7 +14,7 @@ from support.xvfb import Xvfb
 STUDY = """
 question = "Which is wider?"
 stimuli.rows = [{ file = "tone.wav", mode = "stereo | phantom-mono" }]
-sound.level_db_spl = 55
+sound = { level_db_spl = 55, ramp_s = 0.01 }
 design.sampler = "all-pairs"
 """
 RANKING = """
