@@ -20,7 +20,8 @@ def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator
         yield f"the seed was {old.seed}"
     if new.replaces not in ("", old.replaces):
         yield f"it did not replace '{new.replaces}'"
-    free = {"design": {"participants"}, "text": set(old.study.text.strings())}  # the journal has each message as shown
+    # The journal has each message as it was shown, and its own copy of the earlier responses.
+    free = {"design": {"participants"}, "text": set(old.study.text.strings()), "adaptive": {"start_from"}}
     yield from _differences(old.study.model_dump(exclude=free), new.study.model_dump(exclude=free), "")
     for file in sorted(old.files | new.files):
         if old.files.get(file) != new.files.get(file):

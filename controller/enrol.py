@@ -35,7 +35,7 @@ def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc
         wanted = wanted.model_copy(update={"replaces": wanted.replaces or found.replaces})
         journal.clear()
     with FileLock(path.with_name(".lock")):  # two booths may share the folder
-        fellows = fellows_in(path.parent, wanted)
+        fellows = fellows_in(path.parent, wanted.study_name, wanted.simulated)
         if twin := next((other for other, fellow in fellows.items() if fellow.participant == wanted.participant), None):
             raise _misnamed(twin, wanted.participant)
         refuse_other_task(fellows, wanted)
@@ -61,31 +61,36 @@ def _misnamed(path: Path, participant: str) -> UserError:
     )
 
 
-def fellows_in(data: Path, wanted: Started) -> dict[Path, Enrolment]:
+def fellows_in(data: Path, study: str, simulated: bool) -> dict[Path, Enrolment]:
     """The folder's sessions of this study, but for false starts. Simulated and real ones are no fellows."""
     return {
         other: found
         for other in journals.journals(data)
         if (found := journals.enrolment(other))
-        and (found.study, found.simulated) == (wanted.study_name, wanted.simulated)
+        and (found.study, found.simulated) == (study, simulated)
         and (found.has_begun or journals.is_running(other))
     }
+
+
+def unreplaced(fellows: dict[Path, Enrolment], about_to_be: str = "") -> list[Path]:
+    """The sessions whose responses count, in the order of their slots."""
+    replaced = {about_to_be, *(fellow.replaces for fellow in fellows.values())}
+    counted = (path for path, fellow in fellows.items() if fellow.participant not in replaced)
+    return sorted(counted, key=lambda path: fellows[path].slot)
 
 
 def refuse_other_task(
     fellows: dict[Path, Enrolment],
     wanted: Started,
-    more_changes: Callable[[Path, Started], Iterable[str]] = lambda path, old: (),
+    changes_since: Callable[[Path, Started, Started], Iterable[str]] = lambda _, old, new: changes_of_task(old, new),
 ) -> None:
     """A study's participants are scaled together, so all must judge the same stimuli by the same question."""
-    replaced = {wanted.replaces, *(fellow.replaces for fellow in fellows.values())}
-    counted = [path for path, fellow in fellows.items() if fellow.participant not in replaced and not fellow.simulated]
-    counted.sort(key=lambda path: fellows[path].slot)
+    counted = [path for path in unreplaced(fellows, wanted.replaces) if not fellows[path].simulated]
     for paths in (counted, reversed(counted)):  # the latest knows the stimuli that were added since the first
         if not (answered := next((path for path in paths if journals.last(path, Answered)), None)):
             return
         old = next(journals.read(answered, Started))
-        if changes := list(changes_of_task(old, wanted)) or list(more_changes(answered, old)):
+        if changes := list(changes_since(answered, old, wanted)):
             raise UserError(
                 f"The study is not that of the session in {answered}:\n{_listed(changes)}"
                 "Undo the changes, or keep the two apart with a new `name` in the study or another --data."

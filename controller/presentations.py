@@ -9,6 +9,12 @@ from ..study.audio import Sound
 from ..study.text import PLACEHOLDER, fill
 
 
+def has_play_buttons(started: Started) -> bool:
+    """Each sound of a set that is larger than a pair has one, unless the study allows no replays."""
+    are_sounds = started.sequential and not started.study.picture.sequential
+    return are_sounds and started.slots > 2 and started.study.design.replays != 0
+
+
 class Presentations:
     def __init__(self, started: Started, opened: Opened) -> None:
         self.started, self.sources = started, opened.sources
@@ -28,10 +34,10 @@ class Presentations:
         """`playing` holds the positions that a replay presents; None for the first presentation."""
         started, block = self.started, self.started.blocks[asked.block]
         max_replays = self.study.design.replays
-        has_play_buttons = self.are_sounds and started.slots > 2 and max_replays != 0
+        may_play = has_play_buttons(started)
         may_replay = replays < (max_replays or 0)
         if playing is None:
-            already_heard = has_play_buttons and asked.pick > 1 and asked.attempt == 1
+            already_heard = may_play and asked.pick > 1 and asked.attempt == 1
             playing = () if already_heard else asked.positions
         labels = self.text.labels[: started.slots][:: -1 if block.first_on_right else 1]
         items, duration_s = self._items(asked.sources, asked.positions, labels, playing)
@@ -44,7 +50,7 @@ class Presentations:
             gap_s=self.gap_s,
             duration_s=duration_s,
             continues=asked.pick > 1,
-            play_label=self.text.play if has_play_buttons and (may_replay or max_replays is None) else "",
+            play_label=self.text.play if may_play and (may_replay or max_replays is None) else "",
             replay_label=self.text.replay if may_replay else "",
             expects="choice",
             question=asked.question,

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice, product
+from typing import Any
 
 from ..protocol.events import Block
 from ..study.errors import UserError
@@ -28,7 +29,9 @@ def blocks_for(study: Study, stimuli: list[Stimulus], slot: int) -> list[Block]:
     return _blocks(study, members, *next(islice(_slots(study, len(members)), slot, None)))
 
 
-def balance(study: Study, stimuli: list[Stimulus], participants: int) -> dict[str, tuple[int, int]]:
+def balance(
+    study: Study, stimuli: list[Stimulus], participants: int, sequential: bool = True
+) -> dict[str, tuple[int, int]]:
     """For each thing that the design balances, the fewest and the most participants in any of its cells."""
     members = _members(stimuli)
     sessions = [_blocks(study, members, *slot)[1:] for slot in islice(_slots(study, len(members)), participants)]
@@ -37,17 +40,18 @@ def balance(study: Study, stimuli: list[Stimulus], participants: int) -> dict[st
     squared = [attribute.name for attribute in study.blocks.attributes if not attribute.last]
     met = [(index, block) for blocks in sessions for index, block in enumerate(blocks)]
     both = (False, True)
-    tallies = {
-        "mirrored pairs or not": (both, Counter(blocks[0].mirrored for blocks in sessions)),
-        "side of the first interval, in each block": (
+    tallies: dict[str, tuple[Iterable[Any], Counter[Any]]] = {
+        "mirrored pairs or not": (both, Counter(blocks[0].mirrored for blocks in sessions))
+    }
+    if sequential:
+        tallies["side of the first interval, in each block"] = (
             product(names, both),
             Counter(((b.attribute, b.group), b.first_on_right) for _, b in met),
-        ),
-        "mirroring and side together, in each block": (
+        )
+        tallies["mirroring and side together, in each block"] = (
             product(names, both, both),
             Counter(((b.attribute, b.group), b.mirrored, b.first_on_right) for _, b in met),
-        ),
-    }
+        )
     if len(squared) > 1:
         tallies["each attribute at each place in the order"] = (
             product(squared, range(len(squared))),

@@ -7,7 +7,7 @@ from ..protocol.messages import Stage
 from ..study.audio import Sound
 from ..study.display import Picture
 from ..study.errors import UserError
-from ..study.files import sha256
+from ..study.files import located, sha256
 
 MOST_NAMED = 5
 
@@ -19,9 +19,9 @@ def verify_copies(driver: str, stage: Stage, folder: Path, after_each: Callable[
     presented = {"audio": sounds, "display": pictures}.get(driver, [])
     flaws = []
     for file, digest in {source.file: source.sha256 for source in presented}.items():
-        if not (folder / file).is_file():
+        if not (path := folder / located(folder, file)).is_file():
             flaws.append(f"{file} is missing")
-        elif sha256(folder / file) != digest:
+        elif sha256(path) != digest:
             flaws.append(f"{file} differs")
         after_each()
     if flaws:

@@ -111,14 +111,14 @@ class Journal:
             self._database.execute("DELETE FROM events")
             self._database.execute("DELETE FROM session")
 
-    def correct(self, field: Literal["participant", "replaces"], value: str, notes: Iterable[Event]) -> None:
-        """The only changes to what was written. A note keeps the earlier value."""
+    def correct(self, field: Literal["participant", "replaces"], value: str, note: Event) -> None:
+        """The only changes to what was written. `note` keeps the earlier value."""
         with self._writing():
             (data,) = self._database.execute("SELECT data FROM events WHERE number = 1").fetchone()
             data = json.dumps(json.loads(data) | {field: value}, ensure_ascii=False)
             self._database.execute("UPDATE events SET data = ? WHERE number = 1", (data,))
             self._database.execute(f"UPDATE session SET {field} = ?", (value,))
-        self.append(notes)  # which commits it all
+        self.append([note])  # which commits it all
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, so that a copy of that file alone has every answer."""

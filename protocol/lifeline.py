@@ -41,6 +41,6 @@ def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
 
 def give_up(reason: str) -> NoReturn:
     """End at once: the exit handlers of a library whose device has vanished can hang."""
-    sys.stderr.buffer.write(f"\n{REASON}{reason}\n".encode())
+    sys.stderr.buffer.write(f"\n{REASON}{reason}\n".encode(errors="backslashreplace"))
     sys.stderr.flush()
     os._exit(1)

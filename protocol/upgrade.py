@@ -11,4 +11,6 @@ def upgrade_started(fields: dict[str, Any]) -> dict[str, Any]:
     study["design"]["replays"] = study["design"]["replays"] or None  # 0 was the default, not a ban on play buttons
     if not any(file.lower().endswith((".wav", ".flac")) for file in fields["source_files"]):
         del study["sound"]["ramp_s"]  # that default meant nothing for pictures, and must not set them apart
+    if study["picture"]["encoding"] or all("encoding" in each["columns"] for each in fields["stimuli"]):
+        study["picture"]["ignore_profiles"] = True  # a stated encoding had that effect
     return fields | {"version": 1}

@@ -10,13 +10,17 @@ from ...controller.schedule import blocks_for
 from ...protocol.events import Started
 from ...study.audio import Sound
 from ...study.errors import Findings, UserError
-from ...study.files import portable
+from ...study.files import portable, printable
+from ...study.precedent import NO_PRECEDENT, Precedent
 from ...study.rig import Rig
-from ...study.stimuli import Entry, Source, Stimulus, gather, read_entries
+from ...study.stimuli import NOT_UTF_8, Entry, Source, Stimulus, gather, read_entries
 from ...study.study import Study
 from ...study.toml import read_toml, toml_text
-from . import rules
+from ..launching.participants import journal_path
+from . import idle, rules
 from .earlier import Earlier, earlier_responses
+from .history import Home, Past, find_home, find_past
+from .kept import keep_settings
 
 VIRTUAL = "virtual"
 MOST_QUESTIONS = 200_000
@@ -34,11 +38,22 @@ class Plan:
     entries: list[Entry]
     stimuli: list[Stimulus]
     findings: Findings
+    home: Home
+    past: Past | None
+    precedent: Precedent
     sources: list[Source] = field(default_factory=list)
     earlier: Earlier = field(default_factory=dict)
 
     @classmethod
-    def read(cls, study_path: Path, rig_name: str | None) -> "Plan":
+    def read(
+        cls,
+        study_path: Path,
+        rig_name: str | None,
+        data: Path | None = None,
+        participant: str = "",
+        simulate: bool = False,
+    ) -> "Plan":
+        """The study as its next session must run: that of `participant` if given, with its journal in `data`."""
         findings = Findings()
         study_path = study_path / "study.toml" if study_path.is_dir() else study_path
         study = read_toml(study_path, Study, findings)
@@ -49,18 +64,19 @@ class Plan:
         if study is None:
             findings.raise_problems()
             raise UserError(f"{study_path} is not a study file.")
-        entries = read_entries(study, study_path, findings)
-        return cls(study, study_path, rig, rig_path, entries, gather(entries, findings), findings)
-
-    @property
-    def name(self) -> str:
-        return self.study.name or self.study_path.stem
+        home = find_home(study, study_path, data, findings)
+        _refuse_undecodable(study_path, rig_path, home.folder)
+        own_journal = journal_path(home.folder, participant) if participant else None
+        if past := find_past(home, own_journal, real=bool(rig and not rig.virtual and not simulate)):
+            study = keep_settings(study, past.started, past.resumed, findings)
+        precedent = past.precedent() if past else NO_PRECEDENT
+        entries = read_entries(study, study_path, findings, precedent)
+        stimuli = gather(entries, findings)
+        return cls(study, study_path, rig, rig_path, entries, stimuli, findings, home, past, precedent)
 
     @property
     def data_folder(self) -> Path:
-        """Where journals go by default. Several studies in one folder get one each."""
-        stem = self.study_path.stem
-        return self.study_path.with_name("data" if stem.lower() == "study" else f"{stem}-data")
+        return self.home.folder
 
     @property
     def are_sounds(self) -> bool:
@@ -92,21 +108,21 @@ class Plan:
         for problem in rules.of_rig(rig, self.are_sounds, self.slots) if rig else ():
             findings.problem(f"{self.rig_path}: {problem}")
         pictures = [entry for entry in self.entries if not entry.is_sound]
-        found = list(inspect_pictures(pictures, study.picture, self.slots, *where))
+        found = list(inspect_pictures(pictures, study.picture, self.slots, *where, begun=bool(self.past)))
         if self.are_sounds:
             from ...drivers.audio.check import inspect as inspect_sounds
 
             sounds = [entry for entry in self.entries if entry.is_sound]
             in_a_row = rules.MOST_FAMILIARISED if study.design.familiarise else self.slots
-            found = inspect_sounds(sounds, study.sound, *where, in_a_row=in_a_row)
+            found = inspect_sounds(sounds, study.sound, *where, in_a_row=in_a_row, precedent=self.precedent)
         self.sources = [source for source in found if source]
         if len(self.sources) == len(self.entries):
             for note in rules.remarks(self.entries, self.sources):
                 findings.note(note)
         with findings.catching(f"{self.study_path}: blocks"):
             if self.stimuli:
-                blocks_for(study, self.stimuli, slot=0)
-        if study.adaptive.start_from:
+                self._find_idle_keys(simulated)
+        if study.adaptive.start_from and not (self.past and self.past.resumed):  # the journal has its own copy
             folder = self.study_path.parent / portable(study.adaptive.start_from)
             with findings.catching(f"{self.study_path}: adaptive.start_from"):
                 self.earlier = earlier_responses(folder, self.stimuli, simulated, journal, findings)
@@ -117,6 +133,20 @@ class Plan:
                 'With many stimuli, use sampler = "bayes" under [design].'
             )
 
+    def _find_idle_keys(self, simulated: bool) -> None:
+        """A study that has run with such a key goes on, since its unfinished sessions would not survive the mending."""
+        started, tolerated = self.started(), set(idle.idle_settings(self.past.started) if self.past else ())
+        problems = list(idle.idle_settings(started))
+        if simulated and self.study.simulation:
+            problems += idle.idle_simulation(self.study.simulation, self.sequential)
+        for problem in problems:
+            if problem in tolerated:
+                self.findings.note(f"This may stay, as the study has sessions; in a new study, {problem}")
+            else:
+                self.findings.problem(f"{self.study_path}: {problem}")
+        for note in idle.unseen(started):
+            self.findings.note(note)
+
     def started(self, participant: str = "", simulated: bool = False, replaces: str = "") -> Started:
         """How a session of this plan would begin in the first slot."""
         return Started(
@@ -125,9 +155,11 @@ class Plan:
             replaces=replaces,
             study=self.study.model_copy(update={"simulation": None}),
             study_text=toml_text(self.study_path),
-            study_name=self.name,
+            study_name=self.home.name,
             stimuli=self.stimuli,
-            files={e.file: getattr(s, "sha256", "") for e, s in zip(self.entries, self.sources, strict=True) if e.file},
+            files={
+                e.file: getattr(s, "sha256", "") for e, s in zip(self.entries, self.sources, strict=False) if e.file
+            },
             source_files=[entry.file for entry in self.entries],
             sequential=self.sequential,
             slots=self.slots,
@@ -148,3 +180,10 @@ class Plan:
         durations_s = [s.duration_s if isinstance(s, Sound) else picture.duration_s or 0 for s in self.sources]
         gap_s = self.study.sound.gap_s if self.are_sounds else picture.gap_s
         return pause_s + self.slots * statistics.mean(durations_s) + (self.slots - 1) * gap_s + response_s
+
+
+def _refuse_undecodable(*paths: Path) -> None:
+    """Paths go to the other processes and into the journal as text."""
+    for path in paths:
+        if (whole := str(path.resolve())) != printable(whole):
+            raise UserError(f"{printable(whole)}: {NOT_UTF_8}")

@@ -24,7 +24,7 @@ def of_study(study: Study, entries: list[Entry], stimuli: list[Stimulus], slots:
     yield from _of_questions(study)
     yield from _of_placeholders(study)
     if sounds and (other := next((entry for entry in entries if not entry.is_sound), None)):
-        yield f"'{sounds[0].file}' is a sound (WAV or FLAC) and '{other.file or other.name}' is not. Keep one kind."
+        yield f"'{sounds[0].file}' is a sound and '{other.file or other.name}' is not. Keep one kind."
     for group, size in sizes.items():
         if size < 2:
             yield f"there is only one stimulus{f' for {group!r}' if group else ''}. A comparison needs two."
@@ -76,7 +76,7 @@ def _like_shaping(entries: list[Entry]) -> Iterator[tuple[str, str]]:
         keys = SOUND_COLUMNS
     else:
         keys = {"size_deg", *OF_IMAGES} if all(entry.file for entry in entries) else SHAPING - SOUND_COLUMNS
-    for column in sorted({column for entry in entries for column in entry.columns} - SHAPING):
+    for column in sorted({column for entry in entries for column in entry.acting} - SHAPING):
         for key in sorted(keys - {"mode"}):  # a `model` or a `mod` is no slip of the pen
             if column == key.partition("_")[0] or get_close_matches(_letters(column), [_letters(key)], cutoff=0.8):
                 yield column, key
@@ -139,8 +139,6 @@ def remarks(entries: list[Entry], sources: list[Source]) -> Iterator[str]:
     """What is allowed, and more often a mistake than not."""
     for column, key in _like_shaping(entries):
         yield f"The column '{column}' only describes the stimuli. To change them by it, call it '{key}'."
-    if any("duration_s" in entry.columns and not entry.is_sound for entry in entries):
-        yield "The column 'duration_s' only describes the stimuli. All are shown for picture.duration_s."
     first_of: dict[tuple[str, str], Entry] = {}
     twins = [
         (twin.name, entry.name)

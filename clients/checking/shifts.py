@@ -1,10 +1,11 @@
 """How adding or removing a stimulus shifts the others: the softest sound sets their gain, and one image their size."""
 
-import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+from ...controller.changes import changes_of_task
 from ...controller.enrol import fellows_in, refuse_other_task
 from ...drivers.display.geometry import Layout, View, in_pixels
 from ...protocol import journal
@@ -13,9 +14,11 @@ from ...study.audio import Sound
 from ...study.display import Picture
 from ...study.stimuli import Source
 from ...study.tables import number
+from .screens import view_of
 
 NEGLIGIBLE_DB = 0.5
 NEGLIGIBLE_SIZE = 0.01
+NEGLIGIBLE_S = 0.001
 ANY_SIZE_FITS_PX = 10**9
 
 Staged = tuple[Started, Sequence[Source]]
@@ -23,14 +26,18 @@ Staged = tuple[Started, Sequence[Source]]
 
 def refuse_other_stimuli(data: Path, wanted: Started, sources: Sequence[Source]) -> None:
     """Refuse a new participant as the controller would, and also for a shift, which it takes drivers' code to tell."""
+    fellows = fellows_in(data, wanted.study_name, wanted.simulated)
+    refuse_other_task(fellows, wanted, partial(task_changes, sources=sources))
 
-    def shifts(path: Path, old: Started) -> Iterator[str]:
-        if opened := journal.last(path, Opened):
-            if old.stimuli != wanted.stimuli:
-                yield from _of_loudness((old, opened.sources), (wanted, sources))
-            yield from _of_size((old, opened.sources), (wanted, sources), _screen(path))
 
-    refuse_other_task(fellows_in(data, wanted), wanted, shifts)
+def task_changes(path: Path, old: Started, new: Started, sources: Sequence[Source]) -> list[str]:
+    """All that keeps `new`, with its `sources`, from sharing a scale with the session `old` in the journal `path`."""
+    if (changes := list(changes_of_task(old, new))) or not (opened := journal.last(path, Opened)):
+        return changes
+    before, now = (old, opened.sources), (new, sources)
+    if old.stimuli != new.stimuli:
+        changes += _of_loudness(before, now)
+    return [*changes, *_of_excerpts(before, now), *_of_size(before, now, _screen(path))]
 
 
 def _of_loudness(old: Staged, new: Staged) -> Iterator[str]:
@@ -63,6 +70,23 @@ def _matched(started: Started, sources: Sequence[Source]) -> dict[str, dict[tupl
     return groups
 
 
+def _of_excerpts(old: Staged, new: Staged) -> Iterator[str]:
+    """The same table cuts the sounds in one study, and only describes them in one that began before it could."""
+    before = _excerpts(*old)
+    for key, times_s in _excerpts(*new).items():
+        if any(abs(was_s - is_s) > NEGLIGIBLE_S for was_s, is_s in zip(before.get(key, times_s), times_s, strict=True)):
+            yield f"stimulus {key[1]} was cut or ramped otherwise"
+
+
+def _excerpts(started: Started, sources: Sequence[Source]) -> dict[tuple[str, str, str], tuple[float, ...]]:
+    return {
+        (stimulus.group, stimulus.name, cells.get("view", "")): (sound.start_s, sound.duration_s, sound.ramp_s)
+        for stimulus in started.stimuli
+        for view, cells in zip(stimulus.views, stimulus.cells(), strict=True)
+        if isinstance(sound := sources[view], Sound)
+    }
+
+
 def _of_size(old: Staged, new: Staged, screen: View) -> Iterator[str]:
     before, now = _sides_px(*old, screen), _sides_px(*new, screen)
     for digest, (file, side_px) in now.items():
@@ -80,8 +104,5 @@ def _sides_px(started: Started, sources: Sequence[Source], screen: View) -> dict
 
 def _screen(path: Path) -> View:
     """That of an earlier session. Both sets are laid out on it, since the rig may change."""
-    for joined in journal.read(path, DriverJoined):
-        match joined.facts:
-            case {"width_px": int(width_px), "height_px": int(height_px), "px_per_deg": px_per_deg}:
-                return View((width_px, height_px), math.degrees(float(px_per_deg or math.nan)))
-    return View((ANY_SIZE_FITS_PX, ANY_SIZE_FITS_PX))
+    views = (view_of(joined.facts) for joined in journal.read(path, DriverJoined))
+    return next(filter(None, views), View((ANY_SIZE_FITS_PX, ANY_SIZE_FITS_PX)))

@@ -27,9 +27,10 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
         + (f" over {sittings} sittings" if sittings > 1 else "")
         + f", at {ASSUMED_RESPONSE_S} s for each answer and without breaks"
     )
-    if participants and plan.sequential:
+    if participants:
+        counts = balance(study, plan.stimuli, participants, plan.sequential)
         yield f"Balance for {participants} participants (fewest to most in any cell):"
-        for name, (fewest, most) in balance(study, plan.stimuli, participants).items():
+        for name, (fewest, most) in counts.items():
             yield f"  {fewest:3} to {most:<3} {name}"
     yield from (f"Note: {note}" for note in plan.findings.notes)
     try:

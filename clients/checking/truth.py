@@ -49,4 +49,6 @@ def _values(values: Values | None, stimuli: list[Stimulus]) -> list[float]:
         return [number(stimulus.columns[column]) for stimulus in stimuli]
     if missing := [name for name in names if name not in values]:
         raise UserError(f"there is no value for {', '.join(missing[:10])}. Give one for each stimulus.")
+    if unknown := [name for name in values if name not in names]:
+        raise UserError(f"'{unknown[0]}' is no stimulus. Remove its value.{suggestion(unknown[0], names)}")
     return [values[stimulus.name] for stimulus in stimuli]

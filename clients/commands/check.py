@@ -10,6 +10,7 @@ from . import app
 def check(
     study: Annotated[Path, typer.Argument(help="The study file.")],
     rig: Annotated[str | None, typer.Option(help="The rig file, or 'virtual'.")] = None,
+    data: Annotated[Path | None, typer.Option(help="The folder for journals.", show_default="beside the study")] = None,
     participants: Annotated[int | None, typer.Option(min=1, max=2000, help="Print the balance for so many.")] = None,
 ) -> None:
     """Find every problem in a study before a participant sits down."""
@@ -17,7 +18,7 @@ def check(
     from ..checking.summary import summarise
     from ..checking.truth import true_values
 
-    plan = Plan.read(study, rig)
+    plan = Plan.read(study, rig, data)
     if plan.study.simulation:
         with plan.findings.catching(str(plan.study_path)):
             true_values(plan.study, plan.stimuli)

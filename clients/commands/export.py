@@ -23,14 +23,22 @@ def export(
     everything: Annotated[bool, typer.Option("--all", help="Also the responses that do not count.")] = False,
 ) -> None:
     """Write one row for each response, from unfinished sessions too."""
-    from ..tables.export import writer_for
-    from ..tables.responses import data_rows, results
+    from ...study.display import scale_words
+    from ..tables.export import set_aside, writer_for
+    from ..tables.responses import read_data, results
 
     write = writer_for(out, form)
-    rows = data_rows(data)
-    rows, left_out = (rows, []) if everything else results(rows)
+    found = read_data(data)
+    rows, left_out = (found.rows, []) if everything else results(found.rows)
+    if earlier := set_aside(out, found.rows):
+        print(f"psyrig cannot tell whether {out} was edited, so it is kept as {earlier}.")
     write(rows, out)
     kind = "simulated responses" if rows and all(row["simulated"] for row in rows) else "responses"
     print(f"Wrote {len(rows)} {kind} to {out}.")
     if left_out:
         print(f"Left out {', '.join(left_out)}; --all includes them.")
+    scales = [float(scale) for row in rows for scale in (row["image_scale"], row["max_image_scale"]) if scale]
+    if scales:
+        print(f"Images were shown {scale_words(min(scales), max(scales))}.")
+    for note in found.notes:
+        print(f"Note: {note}")

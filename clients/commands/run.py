@@ -19,6 +19,9 @@ def run(
         int | None, typer.Option(min=0, max=2**53, help="Fixes all random draws.", show_default="random")
     ] = None,
     replaces: Annotated[str, typer.Option(metavar="ID", help="Take over this dropout's slot in the design.")] = "",
+    even_if_finished: Annotated[
+        bool, typer.Option("--even-if-finished", help="Let --replaces leave out a whole, finished session.")
+    ] = False,
     speed: Annotated[
         float | None, typer.Option(min=0.01, max=10**6, help="Slow the virtual rig to this multiple of real time.")
     ] = None,
@@ -28,11 +31,12 @@ def run(
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # an idle pool spins as it starts, on the drivers' cores
     spare = [Child("controller"), Child("drivers")]  # first, so that they load while this process does
-    from ..launching import launcher
+    from ..launching import launcher, participants
     from ..monitor.beside import beside
 
+    replaces = participants.valid_id(replaces) if replaces else ""
     with beside() as show_page:
-        request = launcher.Request(study, rig, participant, data, simulate, seed, replaces, speed)
+        request = launcher.Request(study, rig, participant, data, simulate, seed, replaces, speed, even_if_finished)
         launcher.run(request, spare, show_page if monitor else None)
 
 
@@ -46,3 +50,14 @@ def rename(
 
     renamed = participants.rename(journal, participant)
     print(f"The session is now that of {renamed.stem}, in {renamed}.")
+
+
+@app.command(rich_help_panel="Run")
+def reinstate(
+    journal: Annotated[Path, typer.Argument(help="The journal of the participant who was replaced.")],
+) -> None:
+    """Undo --replaces, so that a participant's responses count again."""
+    from ..launching import replacing
+
+    heir = replacing.reinstate(journal)
+    print(f"The responses in {journal} count again. So do those of {heir}, who shares their slot.")

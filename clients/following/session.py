@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,7 @@ from ...protocol.events import Event, Finished, Opened, Started, Stopped
 from ...protocol.messages import Action
 from ...study.errors import UserError
 from ..tables.codebook import columns_of
-from ..tables.responses import Row, data_rows, results, session_rows
+from ..tables.responses import Row, read_data, results, session_rows
 from .client import command, make_command, unreachable
 from .follower import Follower
 from .locate import controller_of, locate, one_journal
@@ -78,7 +79,7 @@ class Session:
             raise self._error
 
     def responses(self, everything: bool = False) -> "DataFrame":
-        """The responses so far, as in an export. `everything` adds practice and retracted ones."""
+        """The responses so far, as in an export. `everything` adds those that do not count."""
         if self._error:
             raise self._error
         return _frame(session_rows(self._events[:]), everything)
@@ -132,8 +133,14 @@ class Session:
 
 
 def read_responses(data: str | PathLike[str], everything: bool = False) -> "DataFrame":
-    """The responses of every session in a data folder, or of one journal, as in an export."""
-    return _frame(data_rows(Path(data)), everything)
+    """The responses of every session in a data folder, or of one journal, as in an export.
+
+    It warns of sessions that share a slot, and of those that cannot share a scale, which differ in `study`.
+    """
+    rows, notes = read_data(Path(data))
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return _frame(rows, everything)
 
 
 def _frame(rows: list[Row], everything: bool) -> "DataFrame":

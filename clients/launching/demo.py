@@ -8,7 +8,7 @@ from pathlib import Path
 from ...study.errors import UserError
 from ..checking.plan import VIRTUAL, Plan
 from ..monitor.beside import beside, has_onlooker
-from ..tables.export import write_csv
+from ..tables.export import set_aside, write_csv
 from ..tables.responses import data_rows, results
 from . import launcher
 from .children import Child
@@ -41,6 +41,7 @@ def run_demo(example: str, out: Path | None, live: bool) -> None:
     with beside(browser=not live) as show_page:  # a browser would take the keyboard from a live participant
         journal = launcher.run(request, [Child("controller"), Child("drivers")], show_page)
     rows, _ = results(data_rows(journal))
+    set_aside(folder / "responses.csv", rows)
     write_csv(rows, folder / "responses.csv")
     if rows:
         from ..report.analysis import Analysis

@@ -23,6 +23,7 @@ from .children import Child, end
 from .claims import claiming
 from .participants import journal_path
 from .progress import Progress
+from .replacing import refuse_replacing, replacements
 from .supervisor import Supervisor
 
 POLL_S = 0.05
@@ -43,13 +44,14 @@ class Request:
     seed: int | None = None
     replaces: str = ""
     speed: float | None = None
+    even_if_finished: bool = False
 
 
 def run(request: Request, spare: list[Child], when_listening: Callable[[Path], None] | None = None) -> Path:
     """Run or resume a session, and return its journal. `spare` is a controller and a driver, already loading."""
     try:
-        plan = Plan.read(request.study, request.rig)
-        path = journal_path(request.data or plan.data_folder, request.participant)
+        plan = Plan.read(request.study, request.rig, request.data, request.participant, request.simulate)
+        path = journal_path(plan.data_folder, request.participant)
         if journal.is_running(path):  # before any device is opened, since that session is using them
             raise journal.already_running(path)
         if journal.is_finished(path):
@@ -71,7 +73,7 @@ def run(request: Request, spare: list[Child], when_listening: Callable[[Path], N
 def _refuse_other_session(finished: Path, plan: Plan, request: Request) -> None:
     """A finished session is this one only if it belongs to this study, and is as real."""
     found, simulated = journal.enrolment(finished), request.simulate or bool(plan.rig and plan.rig.virtual)
-    if found and (found.study, found.simulated) != (plan.name, simulated):
+    if found and (found.study, found.simulated) != (plan.home.name, simulated):
         kind = "simulated" if found.simulated else "real"
         raise UserError(
             f"{finished} holds a finished {kind} session of the study '{found.study}'. "
@@ -93,6 +95,10 @@ class Launch:
             raise UserError("The virtual rig has no buttons, so nobody could answer. Add --simulate.")
         if request.speed and not (self.rig.virtual and request.simulate):
             raise UserError("--speed applies only to a simulated observer on the virtual rig. Leave it out.")
+        if request.even_if_finished and not request.replaces:
+            raise UserError("--even-if-finished belongs to --replaces. Name whom to replace, or leave it out.")
+        if request.replaces and not (plan.past and plan.past.resumed):
+            refuse_replacing(plan.home, self.simulated, request.replaces, request.even_if_finished)
 
     def run(self, when_listening: Callable[[Path], None] | None) -> None:
         try:
@@ -153,6 +159,8 @@ class Launch:
         finally:
             end([observer] if observer else [])
         self.progress.introduce(started, journal.standing(self.path), self.path)
+        for replacement in replacements(self.path, started):
+            self.progress.say(replacement)
         return Client(Connection.read(self.connection_file), started.session, opened.number - 1)
 
     def _start_controller(self, drivers: list[str]) -> None:

@@ -15,7 +15,8 @@ from ...study.errors import UserError
 LONGEST_ID = 60
 
 
-def journal_path(data: Path, participant: str, renamed: Path | None = None) -> Path:
+def valid_id(participant: str) -> str:
+    """The ID as journals spell it."""
     participant = unicodedata.normalize("NFC", participant)
     is_plain = re.fullmatch(r"\w([\w .-]*\w)?", participant) and ".." not in participant
     is_a_windows_device = re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", participant)
@@ -24,6 +25,11 @@ def journal_path(data: Path, participant: str, renamed: Path | None = None) -> P
             f"The participant's ID {participant!r:.80} cannot name a file on every system. Use up to "
             f"{LONGEST_ID} letters and digits, with '-', '_', '.' or spaces between them, like P01."
         )
+    return participant
+
+
+def journal_path(data: Path, participant: str, renamed: Path | None = None) -> Path:
+    participant = valid_id(participant)
     if data.exists() and not data.is_dir():
         raise UserError(f"--data: {data} is a file. Name a folder.")
     for path in journals(data):
@@ -38,8 +44,7 @@ def journal_path(data: Path, participant: str, renamed: Path | None = None) -> P
 
 def rename(path: Path, participant: str) -> Path:
     """Give a session that ran under a wrong ID the right one. If that is cut short, doing it again completes it."""
-    if not (path.is_file() and (started := journal.last(path, Started))):
-        raise UserError(f"{path} is no journal of a session. Name one, like data/P01{SUFFIX}.")
+    started = started_in(path)
     if not journal.last(path, Asked):  # it holds no slot, and the note would make it look as if it did
         raise UserError(f"No question was asked in {path}, so it counts for nothing. Just run with the right ID.")
     target, old = journal_path(path.parent, participant, path), started.participant
@@ -51,11 +56,25 @@ def rename(path: Path, participant: str) -> Path:
                 f"'{other.participant}' has replaced '{old}', whose responses stay out under that ID. Keep it."
             )
     with closing(journal.Journal(path)) as writer:
-        if old != target.stem and (latest := journal.last(path)):
-            place = {"number": latest.number + 1, "time_s": latest.time_s, "utc": utc_now()}
-            writer.correct(
-                "participant", target.stem, [Noted(by=OWNER, text=f"The participant's ID was '{old}'.", **place)]
-            )
+        if old != target.stem:
+            writer.correct("participant", target.stem, note_after(path, f"The participant's ID was '{old}'."))
     if Path(f"{path}-wal").exists():  # it would stay behind, with what it holds
         raise UserError(f"Another program has {path} open. Close that, and run this command again.")
-    return path.rename(target)
+    path.rename(target)
+    for former in (path, path.with_stem(old)):  # they differ if the file was renamed by hand before
+        if former not in journals(path.parent):
+            journal.lock_file(former).unlink(missing_ok=True)
+    return target
+
+
+def started_in(path: Path) -> Started:
+    if not (path.is_file() and (started := journal.last(path, Started))):
+        raise UserError(f"{path} is no journal of a session. Name one, like data/P01{SUFFIX}.")
+    return started
+
+
+def note_after(path: Path, text: str) -> Noted:
+    """As the next event of a session that is not running."""
+    latest = journal.last(path)
+    assert latest
+    return Noted(by=OWNER, text=text, number=latest.number + 1, time_s=latest.time_s, utc=utc_now())

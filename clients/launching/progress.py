@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 from ...controller.job import CONTROLLER
 from ...protocol import events
+from ...study.display import scale_words
+from ...study.stimuli import Source
+from ..checking.screens import image_scales
 from ..following.narration import narrate
 
 if TYPE_CHECKING:
@@ -22,6 +25,9 @@ class Progress:
         self._absent: set[str] = set()  # drivers that have not joined yet
         self._starting: set[str] = set()  # those of them whose failure the launcher explains
         self._since_s = time.monotonic()
+        self._started: events.Started | None = None
+        self._sources: list[Source] = []
+        self._scales: tuple[float, float] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -32,6 +38,7 @@ class Progress:
 
     def introduce(self, started: events.Started, answered: int, path: Path) -> None:
         """Whether it is new or resumed is how a wrong ID or a wrong folder shows."""
+        self._started = started
         session = f"{'SIMULATED ' * started.simulated}session of {started.participant}"
         session = (
             f"Resuming the {session} from {started.utc[:10]} at question {answered + 1}"
@@ -45,7 +52,7 @@ class Progress:
             case events.Opened():
                 for note in event.notes:
                     self.say(f"Note: {note}")
-                self._absent = set(event.drivers)
+                self._sources, self._absent = event.sources, set(event.drivers)
                 self._starting = self._absent - set(event.rig.network.remote)
                 if remote := [driver for driver in event.rig.network.remote if driver in event.drivers]:
                     self.say(f"Waiting for `psyrig driver` on another machine: {', '.join(remote)}.")
@@ -64,6 +71,7 @@ class Progress:
                     "The session goes on by itself when the device is back."
                 )
             case events.DriverJoined():
+                self._say_scale(event)
                 self._absent.discard(event.driver)
                 self._starting.discard(event.driver)
                 if event.driver in self._lost:
@@ -96,6 +104,12 @@ class Progress:
     def say_once(self, text: str) -> None:
         if text != self._said:
             self.say(text)
+
+    def _say_scale(self, joined: events.DriverJoined) -> None:
+        scales = self._started and image_scales(joined.facts, self._started, self._sources)
+        if scales and scales != self._scales:
+            self._scales = scales
+            self.say(f"Images are shown {scale_words(*scales)}.")
 
     def _advance(self, answered: int, question: events.Question) -> None:
         if self._bar is None:

@@ -1,7 +1,7 @@
 """What the journals say about how the responses were collected."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,12 +9,15 @@ from typing import TypeVar
 import pandas as pd
 
 from ...protocol import journal
-from ...protocol.events import DriverJoined, DriverLost, Event, Interrupted, Noted, Opened, Started
+from ...protocol.events import DriverJoined, DriverLost, Event, Interrupted, Noted, Opened, Spoilt, Started
 from ...protocol.messages import Facts
+from ...protocol.spoilage import DURATION_TOLERANCE
 from ...scaling.text import counted, listed
-from ...study.audio import SOUND_SUFFIXES
+from ...study.audio import Sound
+from ...study.display import scale_words
 from ...study.study import Study
-from ..tables.responses import enrolments
+from ..checking.screens import image_scales
+from ..tables.responses import journals_of
 
 E = TypeVar("E", bound=Event)
 
@@ -43,12 +46,13 @@ class Sessions:
 
     @classmethod
     def read(cls, data: Path, rows: pd.DataFrame) -> "Sessions":
-        wanted = set(rows[["study", "participant"]].drop_duplicates().itertuples(index=False, name=None))
+        wanted = rows[["study", "participant"]].drop_duplicates().itertuples(index=False, name=None)
         events, unfinished = [], []
-        for path, enrolled in enrolments(data).items():
-            if enrolled and (enrolled.study, enrolled.participant) in wanted:
-                events.append(list(journal.read(path, Started, Opened, DriverJoined, DriverLost, Interrupted, Noted)))
-                unfinished += [enrolled.participant] * (not journal.is_finished(path))
+        for path in journals_of(data, wanted):
+            started = next(journal.read(path, Started))
+            events.append([started, *journal.read(path, Opened, DriverJoined, DriverLost, Interrupted, Noted, Spoilt)])
+            if not journal.is_finished(path):
+                unfinished.append(started.participant)
         return cls(events, unfinished)
 
     def of(self, kind: type[E]) -> list[E]:
@@ -76,6 +80,9 @@ class Sessions:
             found.append(f"Unfinished, and included as far as they got: {', '.join(self.unfinished)}.")
         for name, losses in self.each(DriverLost):
             found += [f"{name}: the driver '{lost.driver}' was lost ({lost.reason})." for lost in losses[:3]]
+        for name, spoilt in self.each(Spoilt):
+            if n_spoilt := sum(not answer.practice for answer in spoilt):
+                found.append(f"{name}: {counted(n_spoilt, 'spoilt presentation')}, the last by {spoilt[-1].reason}.")
         for name, notes in self.each(Noted):
             found += [f"{name}: {note.by} noted “{note.text}”" for note in notes]
         return found
@@ -86,6 +93,7 @@ class Sessions:
         who = "simulated observer" if starts[0].simulated else "participant"
         sentences = [f"{counted(len(starts), who)} gave {counted(len(rows), 'response')}."]
         sentences += _distinct((_design(started) for started in starts), len(starts))
+        sentences += _distinct((text for own in self.events for text in dict.fromkeys(_rendering(own))), len(starts))
         devices = (
             sorted({_device(j.driver, j.facts) for j in joins}, reverse=True) for _, joins in self.each(DriverJoined)
         )
@@ -96,6 +104,11 @@ class Sessions:
         faults += counted(late, "late onset")
         affected = f", in {counted(len(rows) - clean, 'presentation')}" * (clean < len(rows))
         sentences.append(f"The analysed questions had {faults}{affected}.")
+        if n_spoilt := sum(not answer.practice for answer in self.of(Spoilt)):
+            sentences.append(
+                f"An audio underrun, or a picture more than {DURATION_TOLERANCE:.0%} off its duration, spoilt "
+                f"{counted(n_spoilt, 'presentation')}; each such answer was left out, and its question asked again."
+            )
         if repeats := len(self.of(Interrupted)):
             sentences.append(f"A question was interrupted and asked again {counted(repeats, 'time')}.")
         if replays:
@@ -127,7 +140,7 @@ def _presentation(started: Started) -> list[str]:
     how = "in pairs" if started.slots == 2 else f"in sets of up to {started.slots}"
     turn = "one after another" if started.sequential else "side by side"
     words = [f"Each block compared {sizes} stimuli {how}, {turn}."]
-    if any(file.lower().endswith(SOUND_SUFFIXES) for file in started.source_files):
+    if started.sequential and not picture.sequential:
         level = "" if sound.level_db_spl is None else f", at {sound.level_db_spl:g} dB({sound.weighting}) SPL"
         words.append(f"Sounds were {sound.gap_s:g} s apart{', matched in loudness' * sound.match_loudness}{level}.")
     if picture.background_cd_m2 is not None:
@@ -135,6 +148,29 @@ def _presentation(started: Started) -> list[str]:
     if picture.duration_s:
         words.append(f"Pictures were shown for {picture.duration_s:g} s.")
     return words
+
+
+def _rendering(events: Sequence[Event]) -> Iterator[str]:
+    """What was done to one session's files on their way to the participant."""
+    started, sources = events[0], []
+    assert isinstance(started, Started)
+    for event in events:
+        if isinstance(event, Opened):
+            sources = event.sources
+            if sounds := [source for source in sources if isinstance(source, Sound)]:
+                yield _ramps(sounds)
+                if headroom_db := sounds[0].headroom_db:
+                    yield f"All sounds were lowered by {abs(headroom_db):.1f} dB, so that none clipped."
+        elif isinstance(event, DriverJoined) and (scales := image_scales(event.facts, started, sources)):
+            yield f"Images were shown {scale_words(*scales)}."
+
+
+def _ramps(sounds: Sequence[Sound]) -> str:
+    ramps_ms = [1000 * sound.ramp_s for sound in sounds]
+    if not any(ramps_ms):
+        return "No ramp was applied to the sounds."
+    span = " to ".join(dict.fromkeys(f"{ramp_ms:g}" for ramp_ms in (min(ramps_ms), max(ramps_ms))))
+    return f"Each sound was faded in and out with a raised-cosine ramp of {span} ms."
 
 
 def _all_pairs(started: Started) -> list[str]:

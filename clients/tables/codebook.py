@@ -34,6 +34,8 @@ MEANINGS = {
     "underruns": "Audio underruns during the presentation.",
     "late": "The presentation began noticeably later than it was due.",
     "calibration": "The profile of the device that presented the stimuli, or uncalibrated.",
+    "image_scale": "Screen pixels per pixel of an image file; the least, if the study's images differ in that.",
+    "max_image_scale": "The greatest. Both are 1 only if every image was shown pixel for pixel.",
     "practice": "The question was for practice.",
     "retracted": "The experimenter undid the response, and the question was asked again.",
     "spoilt": "The presentation had an audio underrun, or a timed picture was more than 5% off its duration.",

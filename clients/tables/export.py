@@ -11,14 +11,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from importlib import metadata
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from ...study.errors import UserError
 from ...study.tables import read_table
-from .cells import protect, protect_apostrophes
-from .codebook import Variable, codebook, columns_of
+from . import written
+from .cells import protect, protect_apostrophes, restore
+from .codebook import MEANINGS, Variable, codebook, columns_of
 from .responses import Cell, Row
 
 if TYPE_CHECKING:
@@ -30,16 +32,34 @@ SIGNED_NUMBER = re.compile(r"[-+][0-9]*\.?[0-9]+")
 
 
 def writer_for(path: Path, form: str | None) -> Callable[[list[Row], Path], None]:
-    """By the name, which must agree with `form` if that is given. Only an earlier export gives way to a new one."""
+    """By the name, which must agree with `form` if that is given."""
     by_name = {".csv": "csv", ".xlsx": "xlsx"}.get(path.suffix.lower(), "psych-ds")
     if form is None and by_name == "psych-ds":
         raise UserError(f"--out {path}: the name must end in .csv or .xlsx. For a folder, add --format psych-ds.")
     if form and form != by_name:
         wanted = "a folder" if form == "psych-ds" else f"a name that ends in .{form}"
         raise UserError(f"--out {path}: --format {form} needs {wanted}.")
-    if path.is_file() and path.stat().st_size and not _is_export(path):
-        raise UserError(f"{path} holds something other than an export, and is not overwritten. Choose another name.")
     return WRITERS[by_name]
+
+
+def set_aside(path: Path, rows: list[Row]) -> Path | None:
+    """Make sure that an export of these rows to `path` loses nothing, or refuse.
+
+    An export of which there is no record, as from another machine, may have an edited cell. It is copied, and this
+    returns the copy.
+    """
+    if not written.is_unknown(path):
+        return None
+    if not (columns := _columns_of_export(path)):
+        raise UserError(f"{path} holds something other than an export, and is not overwritten. Choose another name.")
+    own = {restore(column).lower() for column in (*MEANINGS, *columns_of(rows))}
+    if added := [column for column in columns if restore(column) not in own]:
+        raise UserError(
+            f"{path} has a column '{added[0]}' that would be lost, and is not overwritten. Choose another name."
+        )
+    copy = next(name for n in count(1) if not (name := path.with_stem(f"{path.stem}-earlier-{n}")).exists())
+    shutil.copy2(path, copy)
+    return copy
 
 
 def write_csv(rows: list[Row], path: Path) -> None:
@@ -108,16 +128,15 @@ def write_psych_ds(rows: list[Row], folder: Path) -> None:
 WRITERS = {"csv": write_csv, "xlsx": write_xlsx, "psych-ds": write_psych_ds}
 
 
-def _is_export(path: Path) -> bool:
-    """A workbook goes by its sheets, as someone may have added one of their own."""
+def _columns_of_export(path: Path) -> list[str]:
+    """Empty for another file, and for a workbook to which someone has added a sheet."""
     from python_calamine import CalamineError, load_workbook
 
-    with suppress(UserError, CalamineError):
-        if path.suffix.lower() == ".csv":
-            return bool(read_table(path, lambda names: {"study", "participant", "shown", "chosen"} <= {*names}, ""))
-        with path.open("rb") as file:
-            return load_workbook(file).sheet_names == SHEETS
-    return False
+    with suppress(UserError, CalamineError), path.open("rb") as file:
+        if path.suffix.lower() == ".csv" or load_workbook(file).sheet_names == SHEETS:
+            table = read_table(path, lambda names: {"study", "participant", "shown", "chosen"} <= {*names}, "")
+            return list(table.columns)
+    return []
 
 
 def _add_sheet(workbook: "Workbook", title: str, table: Sequence[Sequence[Cell]]) -> None:
@@ -176,6 +195,8 @@ def _whole_or_not(path: Path) -> Iterator[Path]:
             shutil.copytree(draft, target, dirs_exist_ok=True)  # it is empty, and may be someone's working folder
         else:
             draft.replace(target)
+        if target.is_file():
+            written.remember(target)
     except OSError as error:
         raise UserError(
             f"Cannot write {path}: {error.strerror}. Close it if it is open, and check the permissions and free space."

@@ -3,12 +3,27 @@
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from ...protocol import journal
-from ...protocol.events import Answered, Asked, DriverJoined, Event, Judgment, Presented, Retracted, Spoilt, Started
+from ...protocol.events import (
+    Answered,
+    Asked,
+    DriverJoined,
+    Event,
+    Judgment,
+    Opened,
+    Presented,
+    Retracted,
+    Spoilt,
+    Started,
+)
 from ...protocol.spoilage import Spoilage
 from ...scaling.input.counting import counting
 from ...study.errors import UserError
+from ...study.stimuli import Source
+from ..checking.screens import image_scales
+from .pooling import cohorts, is_cohort_of
 
 Cell = str | int | float | bool | None
 Row = dict[str, Cell]
@@ -33,21 +48,54 @@ def session_rows(events: Iterable[Event]) -> list[Row]:
     return rows
 
 
-def _journal_rows(path: Path, started: Started) -> list[Row]:
+def _journal_rows(path: Path) -> list[Row]:
+    started = next(journal.read(path, Started))
     kinds: list[type[Event]] = [DriverJoined, Answered, Spoilt, Retracted]
-    if started.version == 1 and started.study.picture.duration_s:  # it marked no answer as spoilt
-        kinds += [Asked, Presented]
+    if started.version == 1:  # it states neither the images' true scale, nor which answers were spoilt
+        kinds += [Opened, Asked, Presented] if started.study.picture.duration_s else [Opened]
     return session_rows(chain([started], journal.read(path, *kinds)))
 
 
+class Data(NamedTuple):
+    rows: list[Row]
+    notes: list[str]  # on sessions that are kept apart, or that share a slot
+
+
+def read_data(data: Path) -> Data:
+    """Every response in a data folder, a study's folder or one journal, finished or not.
+
+    Sessions that `psyrig run` would not join get different values of `study`, so that no fit pools them unasked.
+    """
+    enrolled = {path: each for path, each in enrolments(data).items() if each}
+    replaced = {(each.study, each.simulated, each.replaces) for each in enrolled.values() if each.has_begun}
+    found = cohorts(enrolled)
+    studies, rows = {path: cohort.study for cohort in found for path in cohort.sessions}, []
+    for path, each in enrolled.items():
+        own = {
+            "study": studies.get(path, each.study),
+            "replaced": (each.study, each.simulated, each.participant) in replaced,
+        }
+        rows += [row | own for row in _journal_rows(path)]
+    real = [cohort for cohort in found if not any(each.simulated for each in cohort.sessions.values())]
+    return Data(rows, [note for cohort in real or found for note in cohort.notes()])
+
+
 def data_rows(data: Path) -> list[Row]:
-    """The same for a data folder, a study's folder or one journal, finished or not."""
-    enrolled = enrolments(data)
-    replaced = {(each.study, each.simulated, each.replaces) for each in enrolled.values() if each and each.has_begun}
-    rows = [row for path in enrolled for started in journal.read(path, Started) for row in _journal_rows(path, started)]
-    for row in rows:
-        row["replaced"] = (row["study"], row["simulated"], row["participant"]) in replaced
-    return rows
+    return read_data(data).rows
+
+
+def journals_of(data: Path, sessions: Iterable[tuple[Cell, Cell]]) -> dict[Path, str]:
+    """The journal of each (study, participant) of some responses, with that study."""
+    studies: dict[Cell, list[str]] = {}
+    for study, participant in sessions:
+        studies.setdefault(participant, []).append(str(study))
+    return {
+        path: study
+        for path, each in enrolments(data).items()
+        if each
+        for study in studies.get(each.participant, [])
+        if is_cohort_of(study, each)
+    }
 
 
 def journals_in(data: Path) -> list[Path]:
@@ -75,11 +123,11 @@ def never_shown(data: Path, rows: list[Row]) -> list[str]:
     seen: dict[tuple[Cell, Cell], set[str]] = {}
     for study, group, shown in {(row["study"], row["group"], row["shown"]) for row in rows}:
         seen.setdefault((study, group), set()).update(str(shown).split("|"))
-    sessions, names = {row["participant"] for row in rows}, []
-    for path in {e.study: path for path, e in enrolments(data).items() if e and e.participant in sessions}.values():
+    sessions, names = journals_of(data, {(row["study"], row["participant"]) for row in rows}), []
+    for study, path in {study: path for path, study in sessions.items()}.items():
         for started in journal.read(path, Started):
             for stimulus in (started.stimuli[index] for block in started.blocks[1:] for index in block.stimuli):
-                if stimulus.name not in seen.get((started.study_name, stimulus.group), [stimulus.name]):
+                if stimulus.name not in seen.get((study, stimulus.group), [stimulus.name]):
                     names.append(stimulus.name)
     return list(dict.fromkeys(names))
 
@@ -96,10 +144,16 @@ class _Tabulator:
         self.free = list(dict.fromkeys(key for columns in self.columns.values() for key in columns if key != self.by))
         self.calibrations: dict[str, str] = {}
         self.spoilage = Spoilage(started)
+        self.sources: list[Source] = []
+        self.scales: tuple[float | None, float | None] = (None, None)
 
     def note(self, event: Event) -> None:
         self.spoilage.apply(event)
-        if isinstance(event, DriverJoined):
+        if isinstance(event, Opened):
+            self.sources = event.sources
+        elif isinstance(event, DriverJoined):
+            if event.driver == "display":
+                self.scales = image_scales(event.facts, self.started, self.sources) or (None, None)
             uncalibrated = "uncalibrated" if event.facts.get("uncalibrated") else ""
             self.calibrations[event.driver] = str(event.facts.get("profile") or uncalibrated)
 
@@ -137,6 +191,8 @@ class _Tabulator:
             "underruns": answer.underruns,
             "late": answer.late,
             "calibration": self.calibrations.get("audio") or self.calibrations.get("display"),
+            "image_scale": self.scales[0],
+            "max_image_scale": self.scales[1],
             "practice": answer.practice,
             "retracted": False,
             "spoilt": isinstance(answer, Spoilt) or bool(self.spoilage.reason(answer)),

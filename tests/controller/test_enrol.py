@@ -132,6 +132,7 @@ def test_a_wrong_id_is_corrected_by_rename_and_not_by_the_files_name_alone(tmp_p
             enrol(journal, plan.started(participant), None, 0, "")
     assert "now that of Søren" in psyrig("rename", path, "Søren")
     assert data_rows(tmp_path) == [row | {"participant": "Søren"} for row in before]
+    assert ".søren.lock" not in {file.name for file in path.parent.iterdir()}
     path = path.with_stem("Søren")
     assert "was 'P1'" in events(path)[-1]["text"]
     take_part(study, "P1")
@@ -140,6 +141,12 @@ def test_a_wrong_id_is_corrected_by_rename_and_not_by_the_files_name_alone(tmp_p
     for participant, message in [("P1", "exists already"), ("../P3", "cannot name a file"), ("P3", "has replaced")]:
         with pytest.raises(UserError, match=message):
             rename(path, participant)
+
+
+def test_no_file_keeps_the_name_of_a_corrected_id(tmp_path):
+    take_part(write_study(tmp_path), "Ann Smith")
+    rename(tmp_path / "data" / "Ann Smith.sqlite", "P1")
+    assert not list(tmp_path.rglob("*Smith*"))
 
 
 def test_a_column_that_differs_between_views_is_held_too(tmp_path):

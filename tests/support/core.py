@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from psyrig.clients.checking.plan import Plan
 from psyrig.clients.checking.truth import observer_for
 from psyrig.controller.enrol import enrol
 from psyrig.controller.schedule import blocks_for
@@ -151,6 +152,11 @@ def write_study(folder, text="", names="abc", sampler="all-pairs"):
     study = Path(folder, "study.toml")
     study.write_text(f'question = "Which?"\nstimuli.files = "*.png"\n[design]\nsampler = "{sampler}"\n{text}', "utf-8")
     return study
+
+
+def planned(study, **session):
+    (plan := Plan.read(study, "virtual", **session)).inspect()
+    return plan
 
 
 def simulate(plan, data, participant, seed=1, marked=True):

@@ -4,8 +4,11 @@ import soundfile
 
 from psyrig.clients.checking.plan import Plan
 from psyrig.study.errors import UserError
+from support.analysis import command, refusal
 from support.core import write_study
 from support.sessions import psyrig
+
+IN_TURN = "[picture]\nsequential = true\nduration_s = 1\n"
 
 
 def test_check_reports_every_problem_at_once(tmp_path):
@@ -34,6 +37,15 @@ def test_check_prints_the_questions_the_duration_and_the_balance(tmp_path):
     assert "3 to 4   mirrored" in output
 
 
+def test_check_names_what_no_participant_will_meet(tmp_path):
+    study = write_study(tmp_path, "break_every = 3\nparticipants = 4\n[text]\nrest = 'Pause'\npractice = 'Øvelse'")
+    said = command("check", study)
+    assert "text.practice is never shown" in said and "text.rest" not in said and "gives no break" in said
+    assert "2 to 2   mirrored" in said and "first interval" not in said
+    study = write_study(tmp_path, "[simulation]\nvalues = { a = 1, b = 2, c = 3, d = 4 }")
+    assert "'d' is no stimulus" in refusal("check", study)
+
+
 def test_check_remarks_on_twins(tmp_path):
     study = write_study(tmp_path)
     (tmp_path / "b.png").write_bytes((tmp_path / "a.png").read_bytes())
@@ -48,6 +60,13 @@ def test_check_remarks_on_twins(tmp_path):
         ("[text]\nend = '{question}'", "ab", "", r"text\.end: \{question\} is not filled in there"),
         ("[text]\nrest = '{attribute}'", "ab", "", r"no \[\[blocks\.attributes"),
         ("[text]\nblock = '{group}'", "ab", "", r"no blocks\.by"),
+        (f"{IN_TURN}[text]\nlabels = ['A', 'B', 'Same']", "abc", "", "so 'Same' would never be shown"),
+        ("[text]\nlabels = ['L', 'R']", "ab", "", "side by side have no buttons"),
+        ("[blocks]\norder = 'listed'", "ab", "", "orders blocks, not questions"),
+        ("[blocks]\nper_sitting = 50", "ab", "", "counts blocks, and the study has 1"),
+        ("[[blocks.attributes]]\nname = 'x'\nword = 'dark'", "ab", "", "the word 'dark' is never shown"),
+        ("both_orders = true\n[[blocks.attributes]]\nname = 'x'\nboth_orders = false", "ab", "", "overridden"),
+        ("[simulation]\norder_bias = 1", "ab", "", "one after another"),
         ("", "a", "", "only one stimulus"),
         ("familiarise = true", "ab", "", "has none"),
         ("[picture]\nsequential = true", "ab", "", "duration_s"),
@@ -79,7 +98,7 @@ def test_a_column_or_key_that_looks_as_if_it_shaped_the_sounds_is_not_passed_ove
         (tmp_path / "table.csv").write_text(f"file,{column}\na.wav,-6\nb.wav,0")
         (tmp_path / "study.toml").write_text(f"question = 'Which?'\nstimuli.table = 'table.csv'\n{more}")
         (plan := Plan.read(tmp_path, None)).inspect()
-        return plan.findings.notes
+        return [note for note in plan.findings.notes if "column" in note]
 
     for name, level in [("a.wav", 0.1), ("b.wav", 0.2)]:
         soundfile.write(tmp_path / name, np.full(4800, level), 48000)

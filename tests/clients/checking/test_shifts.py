@@ -5,19 +5,13 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from psyrig.clients.checking.plan import Plan
 from psyrig.clients.checking.shifts import refuse_other_stimuli
 from psyrig.protocol import journal
 from psyrig.protocol.events import DriverJoined
 from psyrig.study.errors import UserError
-from support.core import simulate, write_study
+from support.core import planned, simulate, write_study
 from support.sessions import psyrig
 from support.sounds import noise, save
-
-
-def planned(study):
-    (plan := Plan.read(study, "virtual")).inspect()
-    return plan
 
 
 def admit(study):

@@ -1,6 +1,8 @@
 """`psyrig run` on the virtual rig, with all its processes."""
 
+import os
 import random
+import re
 import shutil
 import signal
 import time
@@ -14,7 +16,8 @@ from PIL import Image
 from psyrig.clients.checking.plan import Plan
 from psyrig.clients.launching.claims import claiming
 from psyrig.study.rig import Rig
-from support.core import write_study
+from support.analysis import command, refusal
+from support.core import planned, simulate, write_study
 from support.sessions import Run, events, exported, is_alive, psyrig, wait_until
 
 SIMULATE = ["--rig", "virtual", "--simulate"]
@@ -102,7 +105,7 @@ def test_the_journal_records_the_study_the_rig_the_seed_the_versions_and_the_has
 
 def test_slots_go_in_order_and_a_replacement_takes_over_a_dropouts(tmp_path):
     study = write_study(tmp_path)
-    for participant, *options in [["P1"], ["P2"], ["P3", "--replaces", "P1"], ["P4"]]:
+    for participant, *options in [["P1"], ["P2"], ["P3", "--replaces", "P1", "--even-if-finished"], ["P4"]]:
         psyrig("run", study, *SIMULATE, "--participant", participant, *options)
     assert "no session of 'P9'" in psyrig("run", study, *SIMULATE, "--participant", "P5", "--replaces", "P9", status=1)
     assert {row["participant"] for row in exported(tmp_path / "data")} == {"P2", "P3", "P4"}
@@ -114,6 +117,13 @@ def test_slots_go_in_order_and_a_replacement_takes_over_a_dropouts(tmp_path):
         for name in ("P1", "P2", "P3")
     }
     assert pairs["P1"] == pairs["P3"] == {pair[::-1] for pair in pairs["P2"]}
+
+    said = refusal("run", study, *SIMULATE, "--participant", "P6", "--replaces", "P2")
+    assert "'P2' has finished, and their 3 responses" in said and not (tmp_path / "data" / "P6.sqlite").exists()
+    assert "Nobody has replaced 'P3'" in refusal("reinstate", tmp_path / "data" / "P3.sqlite")
+    assert "count again" in command("reinstate", tmp_path / "data" / "P1.sqlite")
+    said = command("export", tmp_path / "data", "--out", tmp_path / "all.csv")
+    assert "Wrote 12" in said and "P1 and P3 share slot 1" in said
 
 
 def test_a_frozen_driver_is_replaced_and_one_frozen_under_a_killed_launcher_ends_too(tmp_path):
@@ -163,6 +173,33 @@ def test_earlier_participants_are_copied_into_the_journal_and_simulated_ones_nev
     }
     (plan := Plan.read(study, None)).inspect(simulated=False)
     assert not plan.earlier
+
+
+def test_a_session_resumes_after_the_folder_that_it_started_from_has_gone(tmp_path):
+    study = write_study(tmp_path, "[adaptive]\nresponses = 4", "abcde", "bayes")
+    simulate(planned(study), tmp_path / "pilot", "P0")
+    study.write_text(f'{study.read_text()}\nstart_from = "pilot"')
+    simulate(planned(study), tmp_path / "data", "P1")
+    command("control", "undo", "--journal", tmp_path / "data" / "P1.sqlite")
+    (tmp_path / "pilot").rename(tmp_path / "archive")
+    assert "Finished" in psyrig("run", study, *SIMULATE, "--participant", "P1")
+    assert "does not exist" in refusal("check", study)
+
+
+@pytest.mark.parametrize("odd", ["study", "file", "data", "participant", "replaces"])
+def test_a_name_that_is_not_utf_8_is_refused_with_its_bytes(tmp_path, odd):
+    names = {"study": "s", "file": "study", "data": "data", "participant": "P1", "replaces": ""}
+    names[odd] = os.fsdecode(b"gr\xfcn")
+    study = write_study(tmp_path / names["study"]).rename(tmp_path / names["study"] / f"{names['file']}.toml")
+    options = [
+        "--data",
+        tmp_path / names["data"],
+        "--participant",
+        names["participant"],
+        "--replaces",
+        names["replaces"],
+    ]
+    assert re.search(r"gr\\(x|udc)fcn", refusal("run", study, *SIMULATE, *options))
 
 
 def test_two_studies_in_one_folder_share_neither_sessions_nor_slots(tmp_path):

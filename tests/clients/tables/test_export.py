@@ -117,6 +117,38 @@ def test_only_an_earlier_export_is_overwritten(data, tmp_path):
         assert "is not overwritten" in refusal("export", data, "--out", tmp_path / name)
 
 
+def edit_csv(path, change):
+    change(pd.read_csv(path, dtype=str)).to_csv(path, index=False)
+
+
+def edit_workbook(path, change):
+    change((workbook := openpyxl.load_workbook(path))["responses"])
+    workbook.save(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "change", "shows"),
+    [
+        ("out.csv", edit_csv, lambda table: table.assign(age=34), True),
+        ("out.csv", edit_csv, lambda table: table.assign(chosen="007"), False),
+        ("out.csv", edit_csv, lambda table: table[:-1], False),
+        ("out.xlsx", edit_workbook, lambda sheet: sheet.cell(1, sheet.max_column + 1, "age"), True),
+        ("out.xlsx", edit_workbook, lambda sheet: setattr(sheet["B2"], "style", "Bad"), False),
+    ],
+)
+def test_no_change_to_an_export_is_lost(data, tmp_path, monkeypatch, name, edit, change, shows):
+    command(*(export := ["export", data, "--out", out := tmp_path / name]))
+    edit(out, change)
+    edited = out.read_bytes()
+    assert "was changed since" in refusal(*export) and out.read_bytes() == edited
+    monkeypatch.setenv("PSYRIG_HOME", str(tmp_path / "another machine"))
+    if shows:
+        assert "column 'age'" in refusal(*export) and out.read_bytes() == edited
+    else:
+        assert "kept as" in command(*export) and out.with_stem("out-earlier-1").read_bytes() == edited
+        assert "kept as" not in command(*export)
+
+
 def test_a_stimulus_tables_columns_may_be_called_anything(tmp_path):
     write_pictures(tmp_path, "012")
     rows = ", ".join(f'{{ file = "{i}.png", count = 20, position = {-30 * i}, note = "a|{i}" }}' for i in range(3))
