@@ -2,20 +2,22 @@
 
 import math
 import statistics
+from bisect import bisect
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ..study.errors import UserError
 from . import display_fit
-from .display_bench import CHECKED_SHARES, Bench, Verification
+from .display_bench import CHECKED_SHARES, DARK_SHARES, MAX_REPEATS, MIN_REPEATS, Bench, Verification, checked_shares
 from .display_curve import Curve
-from .display_profile import DisplayProfile
-from .display_readings import PRIMARIES, TOP, Agreement, Conditions, Notebook, Reading, Swatch
+from .display_profile import DisplayProfile, Table
+from .display_readings import PRIMARIES, TOP, Agreement, Conditions, Notebook, Reading, Swatch, plain_values
 
-FIRST: list[Swatch] = [
-    *(("grey", value) for value in (0, 16, 32, 48, 62, 76, 92, 110, 130, 152, 176, 202, 228, 244, TOP)),
-    *((colour, value) for colour in PRIMARIES for value in (72, 144, TOP)),
+FIRST: list[Swatch] = [("grey", 0), *((colour, value) for colour in PRIMARIES for value in (40, 72, 144, TOP))]
+GREYS: list[Swatch] = [
+    ("grey", value) for value in (14, 24, 35, 47, 61, 76, 92, 110, 130, 152, 176, 202, 228, 244, TOP)
 ]
 GREYS_PER_ROUND = 4
 ENOUGH = 0.0012  # the curve's largest standard error, for errors under 0.5%
@@ -23,7 +25,8 @@ MOST_READINGS, MOST_TYPED_READINGS = 300, 100
 MOST_OF_ONE_PATCH = 6
 MOST_NOISE = 0.03
 MOST_DRIFT = 0.02
-TOLERANCE, DAILY_TOLERANCE = 0.01, 0.02  # or three times the meter's noise, if that is more
+TOLERANCE, DAILY_TOLERANCE = 0.005, 0.02  # or more, if the meter's noise allows no better
+FOR_VERIFYING = MIN_REPEATS * (len(DARK_SHARES) + len(CHECKED_SHARES))
 REUSED_FOR = timedelta(hours=24)
 
 
@@ -40,24 +43,43 @@ class Calibration:
         self.notebook = self._resumed() or Notebook(
             conditions=self.conditions, background_value=self._background_value(black_cd_m2, white_cd_m2)
         )
-        missing = Counter(FIRST * 2) - Counter(reading.swatch for reading in self.notebook.readings)
-        self._measure("Measuring", list(missing.elements()))
-        while True:
-            agreement = self._settled()
-            curve = display_fit.grey_curve(agreement)
-            self._refuse_drift(curve)
-            taken = max(self.bench.count, len(self.notebook.readings))
-            room = self.most_readings - taken - 3 * GREYS_PER_ROUND - 2 * len(CHECKED_SHARES)
-            if curve.uncertainty <= ENOUGH or room < 0:
-                return self._verified(agreement, curve)
-            values = curve.most_telling(GREYS_PER_ROUND, agreement.noise / math.sqrt(2))
-            step = f"Refining from ±{curve.uncertainty:.2%} to ±{ENOUGH:.2%}"
-            self._measure(step, [("grey", value) for value in values * 2])
+        self._complete("Measuring the primaries", FIRST)
+        neutral = self.notebook.neutral or display_fit.neutral_values(self._settled())
+        self.notebook = self.notebook.model_copy(update={"neutral": neutral})
+        self._complete("Measuring the greys", GREYS)
+        profile = self._verified(*self._refined(), neutral)
+        # Now and then the noise of the readings leaves a level just beyond the tolerance.
+        values = _values_in_error(profile)
+        if values and self._room >= 4 * len(values):
+            self._measure("Measuring where the verification failed", [("grey", value) for value in values * 4])
+            profile = self._verified(*self._refined(), neutral)
+        return profile
 
     def set_aside(self) -> None:
         """Keep the readings, but not for the next run."""
         path = Notebook.path(self.rig_folder)
         path.replace(path.with_name("display-rejected.json"))
+
+    @property
+    def _room(self) -> int:
+        """How many readings are left, beside those of a verification."""
+        return self.most_readings - max(self.bench.count, len(self.notebook.readings)) - FOR_VERIFYING
+
+    def _complete(self, step: str, swatches: list[Swatch]) -> None:
+        missing = Counter(swatches * 2) - Counter(reading.swatch for reading in self.notebook.readings)
+        self._measure(step, list(missing.elements()))
+
+    def _refined(self) -> tuple[Agreement, Curve]:
+        """Read more greys until the curve is known well enough."""
+        while True:
+            agreement = self._settled()
+            curve = display_fit.grey_curve(agreement)
+            self._refuse_drift(curve)
+            if curve.uncertainty <= ENOUGH or self._room < 2 * GREYS_PER_ROUND:
+                return agreement, curve
+            values = curve.most_telling(GREYS_PER_ROUND, agreement.noise / math.sqrt(2))
+            step = f"Refining from ±{curve.uncertainty:.2%} to ±{ENOUGH:.2%}"
+            self._measure(step, [("grey", value) for value in values * 2])
 
     def _check_aim(self) -> tuple[float, float]:
         self.bench.progress("Checking the aim", 0, 2)
@@ -71,7 +93,7 @@ class Calibration:
 
     def _grey_cd_m2(self, value: float, background_value: float) -> float:
         """For finding one's way, not for the fit: a light below the meter's range is as good as none."""
-        light = self.bench.read("grey", value, background_value)
+        light = self.bench.read([value] * 3, background_value)
         return light.luminance_cd_m2 if light else 0.0
 
     def _background_value(self, black_cd_m2: float, white_cd_m2: float) -> float:
@@ -100,12 +122,13 @@ class Calibration:
         """The readings of an interrupted run, if a few of its patches still look the same."""
         if not ((old := Notebook.find(self.rig_folder)) and old.readings):
             return None
+        if not old.neutral:  # greys that were read with equal values are not those that will be drawn
+            old = old.model_copy(update={"readings": [r for r in old.readings if r.swatch in FIRST]})
         measured = {r.swatch: r.scaled_cd_m2 for r in old.readings if r.luminance_cd_m2 and r.scaled_cd_m2 > 0}
         bright = sorted((swatch for swatch in measured if swatch[1] >= 48), key=measured.__getitem__)
-        recent = datetime.now(UTC) - old.readings[0].time < REUSED_FOR
-        if bright and recent and old.conditions.is_same(self.conditions):
+        if bright and datetime.now(UTC) - old.readings[0].time < REUSED_FOR and old.conditions.is_same(self.conditions):
             self.sitting = old.readings[-1].sitting + 1
-            again = [self._reading(bright[len(bright) * fifth // 6], old.background_value) for fifth in range(1, 6)]
+            again = [self._reading(bright[len(bright) * fifth // 6], old) for fifth in range(1, 6)]
             ratios = sorted((reading.luminance_cd_m2 or 0) / measured[reading.swatch] for reading in again)
             gain = statistics.median(ratios)
             if abs(gain - 1) < 0.05 and sum(abs(ratio / gain - 1) < 0.02 for ratio in ratios) >= 4:
@@ -117,14 +140,20 @@ class Calibration:
         self.sitting = 1
         return None
 
-    def _reading(self, swatch: Swatch, background_value: float) -> Reading:
-        luminance_cd_m2, xy = self.bench.read(*swatch, background_value) or (None, None)
-        return Reading(colour=swatch[0], value=swatch[1], luminance_cd_m2=luminance_cd_m2, xy=xy, sitting=self.sitting)
+    def _reading(self, swatch: Swatch, notebook: Notebook) -> Reading:
+        (colour, value), drawn = swatch, None
+        if colour == "grey" and notebook.neutral:
+            red, green, blue = notebook.neutral
+            drawn = red[value], green[value], blue[value]
+        luminance_cd_m2, xy = self.bench.read(drawn or plain_values(swatch), notebook.background_value) or (None, None)
+        return Reading(
+            colour=colour, value=value, drawn=drawn, luminance_cd_m2=luminance_cd_m2, xy=xy, sitting=self.sitting
+        )
 
     def _measure(self, step: str, swatches: list[Swatch]) -> None:
         for done, swatch in enumerate(self.bench.random.sample(swatches, len(swatches))):
             self.bench.progress(step, done, len(swatches))
-            self.notebook.readings.append(self._reading(swatch, self.notebook.background_value))
+            self.notebook.readings.append(self._reading(swatch, self.notebook))
             self.notebook.save(self.rig_folder)
 
     def _settled(self) -> Agreement:
@@ -152,28 +181,38 @@ class Calibration:
                 "Leave it on for half an hour, and start again."
             )
 
-    def _verified(self, agreement: Agreement, curve: Curve) -> DisplayProfile:
+    def _verified(self, agreement: Agreement, curve: Curve, neutral: Sequence[Table]) -> DisplayProfile:
         luminance = curve.luminance_cd_m2
         around_cd_m2 = luminance[round(self.notebook.background_value)]
         profile = DisplayProfile(
             mode=self.conditions.mode,
             ramp=self.conditions.ramp,
             black_cd_m2=round(luminance[0], 6),
-            channels_cd_m2=display_fit.channels_cd_m2(agreement, curve),
+            channels_cd_m2=display_fit.channels_cd_m2(agreement, curve, neutral),
             background=round((around_cd_m2 - luminance[0]) / (luminance[-1] - luminance[0]), 4),
             meter=self.conditions.meter,
             chromaticities_xy=display_fit.chromaticities_xy(agreement),
             readings=[reading.model_dump(mode="json") for reading in agreement.readings],
         )
-        dimmest_cd_m2 = luminance[0] + min(CHECKED_SHARES) * (luminance[-1] - luminance[0])
-        check = self.bench.check(profile, max(TOLERANCE, 3 * agreement.sd_cd_m2(dimmest_cd_m2) / dimmest_cd_m2))
+        dimmest_cd_m2 = luminance[0] + min(checked_shares(profile)) * (luminance[-1] - luminance[0])
+        noise = agreement.sd_cd_m2(dimmest_cd_m2) / dimmest_cd_m2
+        tolerance = max(TOLERANCE, 3 * math.hypot(curve.uncertainty, noise / math.sqrt(MAX_REPEATS)))
+        check = self.bench.check(profile, tolerance, noise, self.most_readings)
         verification = Verification(
             **dict(check),
             patch_area=self.conditions.patch_area,
             noise=agreement.noise,
             drift=curve.drift,
             uncertainty=curve.uncertainty,
-            additivity=display_fit.additivity(agreement, curve),
+            additivity=display_fit.additivity(agreement, profile.channels_cd_m2),
             total_readings=self.bench.count,
         )
         return profile.model_copy(update={"verification": verification.model_dump(mode="json")})
+
+
+def _values_in_error(profile: DisplayProfile) -> list[int]:
+    """The greys nearest to the levels that failed the profile's verification."""
+    check = Verification.model_validate(profile.verification)
+    greys_cd_m2 = [profile.black_cd_m2 + sum(lights) for lights in zip(*profile.channels_cd_m2, strict=True)]
+    failed = [level for level in check.levels if abs(level.error) > check.tolerance]
+    return [min(bisect(greys_cd_m2, level.requested_cd_m2), TOP) for level in failed]

@@ -1,20 +1,28 @@
 """A screen with a light meter before it: single readings, and the check of a profile."""
 
+import math
 import statistics
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
 from random import Random
 from typing import ClassVar, Literal, Protocol
 
 from ..study.errors import UserError
 from ..study.model import Model
+from .display_curve import DARKEST_SHARE
 from .display_profile import DisplayProfile
-from .display_readings import PRIMARIES, TOP, Colour
+from .display_readings import LEAST_OUTLIER, OUTLIER_SD, TOP
 from .meter import BadReading, Light, Meter, OutOfRange
 from .store import Profile
 
 ATTEMPTS = 3
+MIN_REPEATS, MAX_REPEATS = 3, 12  # the readings that a doubtful level of a check may take
 CHECKED_SHARES = (0.05, 0.09, 0.15, 0.25, 0.4, 0.57, 0.76, 0.97)  # of the range from black to white
+DARK_SHARES = (0.01, 0.025)  # checked too where a raised black makes them bright enough to read
+UNEXPLAINED_SHARE, USUAL_SCATTER = 0.15, 0.002  # what a cause may leave of the errors: a part, and the noise
 
 
 class Screen(Protocol):
@@ -48,10 +56,37 @@ class Check(Model):
     def passed(self) -> bool:
         return abs(self.worst.error) <= self.tolerance
 
+    @property
+    def advice(self) -> str:
+        """For a check that failed: the simplest cause that accounts for its errors, and the remedy."""
+        if self._explained_by([level.requested_cd_m2 for level in self.levels]):
+            return (
+                "All levels are off by the same share, so the screen's brightness or the meter's aim has changed. "
+                "Turn off automatic brightness, let the screen warm up, and fix the meter in place."
+            )
+        if self._explained_by([1] * len(self.levels)):
+            return (
+                "All levels are off by the same amount of light, so the room's light or the screen's black has "
+                "changed. Keep the room's light steady, and shade the meter."
+            )
+        return (
+            "The levels are off by different amounts, so the screen's curve is uneven or does not stay the same. Set "
+            "the screen to its native gamma and colour temperature, and turn off dynamic contrast, local dimming and "
+            "sharpening."
+        )
+
+    def _explained_by(self, shape: Sequence[float]) -> bool:
+        """Whether a multiple of this change in luminance leaves little of the errors."""
+        relative = [change / level.requested_cd_m2 for change, level in zip(shape, self.levels, strict=True)]
+        errors = [level.error for level in self.levels]
+        size = statistics.linear_regression(relative, errors, proportional=True).slope
+        left = [error - size * change for error, change in zip(errors, relative, strict=True)]
+        return math.hypot(*left) < UNEXPLAINED_SHARE * math.hypot(*errors) + USUAL_SCATTER * math.sqrt(len(errors))
+
     def __str__(self) -> str:
         return (
-            f"The largest error at {len(self.levels)} levels is {self.worst.error:+.1%}, at "
-            f"{self.worst.requested_cd_m2:.3g} cd/m²; the limit is {self.tolerance:.1%}."
+            f"The largest error at {len(self.levels)} levels is {self.worst.error:+.2%}, at "
+            f"{self.worst.requested_cd_m2:.3g} cd/m²; the limit is {self.tolerance:.2%}."
         )
 
 
@@ -83,24 +118,30 @@ class Bench:
     random: Random = field(default_factory=lambda: Random(0))  # any order that is unrelated to time will do
     count: int = 0  # of all readings, failed ones too
 
-    def read(self, colour: Colour, value: float, background_value: float) -> Light | None:
+    def read(self, values: Sequence[float], background_value: float) -> Light | None:
         """None if it is out of the meter's range, which is borne only where the patch is dim or coloured."""
-        self.screen.show_values([value * (colour in ("grey", c)) for c in PRIMARIES], [background_value] * 3)
-        return self._read(needed=colour == "grey" and value > TOP / 2)
+        self.screen.show_values(values, [background_value] * 3)
+        return self._read(needed=min(values) > TOP / 2)
 
-    def check(self, profile: DisplayProfile, tolerance: float) -> Check:
+    def check(
+        self, profile: DisplayProfile, tolerance: float, noise: float = 0.0, max_count: int = sys.maxsize
+    ) -> Check:
+        """Measure greys through the profile, each until it is clear whether it holds, or `count` nears `max_count`.
+
+        `noise` is that of one reading. Like `tolerance`, it is relative.
+        """
         black, span = profile.black_cd_m2, profile.white_cd_m2 - profile.black_cd_m2
-        levels = []
-        for done, share in enumerate(self.random.sample(CHECKED_SHARES, len(CHECKED_SHARES))):
-            self.progress("Verifying", done, len(CHECKED_SHARES))
+        shares, levels = checked_shares(profile), []
+        for done, share in enumerate(self.random.sample(shares, len(shares))):
+            self.progress("Verifying", done, len(shares))
             requested = black + share * span
             self.screen.show_luminance(profile, requested, black + (profile.background or 0) * span)
-            if first := self._read(needed=share > 0.2):
-                lights = [first]
-                if abs(first.luminance_cd_m2 / requested - 1) > tolerance:  # one outlier must not fail it
-                    lights += filter(None, [self._read(needed=False), self._read(needed=False)])
-                measured = statistics.median(light.luminance_cd_m2 for light in lights)
-                levels.append(Level(requested_cd_m2=requested, measured_cd_m2=measured))
+            spare = max(max_count - self.count - MIN_REPEATS * (len(shares) - done), 0)
+            readings = islice(
+                iter(partial(self._read, needed=share > 0.2), None), min(MIN_REPEATS + spare, MAX_REPEATS)
+            )
+            if level := _level(requested, readings, tolerance, noise):
+                levels.append(level)
         return Check(levels=sorted(levels, key=lambda level: level.requested_cd_m2), tolerance=tolerance)
 
     def _read(self, needed: bool, attempts: int = ATTEMPTS) -> Light | None:
@@ -116,3 +157,28 @@ class Bench:
                 ) from error
             self.say(f"{error} Reading again.")
         return self._read(needed, attempts - 1)
+
+
+def checked_shares(profile: DisplayProfile) -> list[float]:
+    """The levels of a check, from the screen's black (0) to its white (1)."""
+    black, white = profile.black_cd_m2, profile.white_cd_m2
+    dark = [share for share in DARK_SHARES if black + share * (white - black) >= DARKEST_SHARE * white]
+    return [*dark, *CHECKED_SHARES]
+
+
+def _level(requested_cd_m2: float, lights: Iterable[Light], tolerance: float, noise: float) -> Level | None:
+    """Take readings until the level is clearly within the tolerance, or clearly beyond it."""
+    level, read_cd_m2 = None, []
+    for count, light in enumerate(lights, start=1):
+        read_cd_m2.append(light.luminance_cd_m2)
+        level = Level(requested_cd_m2=requested_cd_m2, measured_cd_m2=_mean_of_agreeing(read_cd_m2, noise))
+        excess, sd = abs(level.error) - tolerance, noise / math.sqrt(count)
+        if excess <= -sd or (excess > 3 * sd and count >= MIN_REPEATS):  # one outlier must not fail it
+            break
+    return level
+
+
+def _mean_of_agreeing(read_cd_m2: list[float], noise: float) -> float:
+    middle = statistics.median_high(read_cd_m2)
+    reach = max(OUTLIER_SD * math.sqrt(2) * noise, LEAST_OUTLIER) * abs(middle)
+    return statistics.fmean(value for value in read_cd_m2 if abs(value - middle) <= reach)

@@ -18,7 +18,7 @@ from scipy.special import softmax
 
 from .display_profile import LEVELS
 
-DARKEST_SHARE = 0.05  # of the range; below it, errors are judged against that luminance
+DARKEST_SHARE = 0.05  # of white; below it, errors are judged against that luminance
 LENGTHS = (0.08, 0.16, 0.32, 0.64, 1.3, 2.6)  # over which g changes, in √u
 SIZES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)  # by how much
 DRIFTS = (0.001, 0.02)  # the standard deviations for a steady screen and for one that warms up
@@ -87,7 +87,7 @@ def fit(values: np.ndarray, read_cd_m2: np.ndarray, sd_cd_m2: np.ndarray, t: np.
     covariance = moment - np.outer(mean, mean)
 
     curve = np.maximum(isotonic_regression(mean[:-1]).x, 0)
-    scale = np.maximum(curve, curve[0] + DARKEST_SHARE * (curve[-1] - curve[0]))
+    scale = np.maximum(curve, DARKEST_SHARE * curve[-1])
     scale[: values.min()] = np.inf  # below the meter's range, more readings would not help
     relative = covariance[:-1, :-1] / np.outer(scale, scale)
     return Curve(curve * white_cd_m2, relative, float(mean[-1]), float(np.sqrt(covariance[-1, -1])))

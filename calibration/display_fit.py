@@ -1,12 +1,15 @@
 """From readings to the tables of a display profile.
 
-The greys alone fix the sum of the three tables, and the primaries only share it out. So a grey is right even on a
-screen whose channels do not add up, and the primaries need few readings.
+The primaries say which three output values keep a grey neutral. The greys are then read with just those values, and
+they alone fix the luminances. So a grey is right even if the channels differ or do not add up, and an error in a
+primary can only tint it.
 """
 
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
 
 from ..study.errors import UserError
 from . import display_curve
@@ -15,6 +18,9 @@ from .display_profile import LEVELS, Table
 from .display_readings import PRIMARIES, TOP, Agreement, Colour
 
 NAMES: dict[str, Colour] = {"red": "red", "green": "green", "blue": "blue", "white": "grey"}
+VALUES = np.arange(LEVELS)
+CLEAR_SD = 15  # a primary this far above black is known well enough
+USUAL_GAMMA = 2.2
 
 
 def grey_curve(agreement: Agreement) -> Curve:
@@ -27,32 +33,51 @@ def grey_curve(agreement: Agreement) -> Curve:
     return display_curve.fit(*map(np.array, zip(*rows, strict=True)))
 
 
-def shares(agreement: Agreement, curve: Curve, colour: Colour) -> dict[int, float]:
-    """At each output value that was read, this primary's light above black, over the grey's."""
-    black_cd_m2 = curve.luminance_cd_m2[0]
-    return {
-        value: float((fmean(kept) - black_cd_m2) / (curve.luminance_cd_m2[value] - black_cd_m2))
-        for (its_colour, value), kept in sorted(agreement.kept.items())
-        if its_colour == colour and kept and curve.luminance_cd_m2[value] > black_cd_m2
-        if fmean(kept) - black_cd_m2 > 5 * agreement.sd_cd_m2(black_cd_m2)
-    }
-
-
-def channels_cd_m2(agreement: Agreement, curve: Curve) -> tuple[Table, Table, Table]:
-    parts, log_value = [], np.log(np.arange(LEVELS) + 1)
-    for colour in PRIMARIES:
-        if not (measured := shares(agreement, curve, colour)):
-            raise UserError(f"The meter saw no {colour} light. Check the screen's cable, and the meter's range.")
-        parts.append(np.exp(np.interp(log_value, log_value[list(measured)], np.log(list(measured.values())))))
-    tables = np.array(parts) / np.sum(parts, axis=0) * (curve.luminance_cd_m2 - curve.luminance_cd_m2[0])
-    red, green, blue = np.maximum.accumulate(tables, axis=1).round(6).tolist()
+def neutral_values(agreement: Agreement) -> tuple[Table, Table, Table]:
+    """For 256 greys, the output value of each channel at which all three give the same share of their light."""
+    read = [_above_black_cd_m2(agreement, colour) for colour in PRIMARIES]
+    relative = [{value: light / each[TOP] for value, light in each.items()} for each in read]
+    green = _smooth(relative[1], USUAL_GAMMA)
+    # Dim red and blue are hard to read. Their ratio to green is the surer thing to carry on downwards.
+    lights = [green * _smooth({value: light / green[value] for value, light in each.items()}, 0) for each in relative]
+    lights = np.maximum.accumulate(np.array(lights).clip(max=1) * (VALUES > 0), axis=1) + 1e-9 * VALUES  # ever rising
+    grey = np.average(lights, axis=0, weights=[each[TOP] for each in read])
+    red, green, blue = (np.interp(grey, light, VALUES).round(3).tolist() for light in lights)
     return red, green, blue
 
 
-def additivity(agreement: Agreement, curve: Curve) -> dict[int, float]:
+def _above_black_cd_m2(agreement: Agreement, colour: Colour) -> dict[int, float]:
+    """A primary's light at each output value at which the meter saw it clearly."""
+    black_cd_m2 = fmean(agreement.kept.get(("grey", 0)) or [0])
+    read = {value: fmean(kept) for (its, value), kept in sorted(agreement.kept.items()) if its == colour and kept}
+    least_cd_m2 = CLEAR_SD * agreement.sd_cd_m2(black_cd_m2)
+    if read.get(TOP, 0) - black_cd_m2 < least_cd_m2 / 3:
+        raise UserError(f"The meter saw no {colour} light. Check the screen's cable, and the meter's range.")
+    return {v: light - black_cd_m2 for v, light in read.items() if v == TOP or light - black_cd_m2 > least_cd_m2}
+
+
+def _smooth(known: dict[int, float], exponent: float) -> np.ndarray:
+    """At each output value. Below the known ones it is a power law, with this exponent if only one is known."""
+    x, y = np.log(list(known)), np.log(list(known.values()))
+    slope = (y[1] - y[0]) / (x[1] - x[0]) if len(known) > 1 else exponent
+    return np.exp(PchipInterpolator([0, *x], [y[0] - slope * x[0], *y])(np.log(VALUES.clip(min=1))))
+
+
+def channels_cd_m2(agreement: Agreement, curve: Curve, neutral: Sequence[Table]) -> tuple[Table, Table, Table]:
+    """The tables by which each grey of the curve is drawn with the values that it was read with."""
+    tops_cd_m2 = np.array([_above_black_cd_m2(agreement, colour)[TOP] for colour in PRIMARIES])
+    above_cd_m2 = curve.luminance_cd_m2 - curve.luminance_cd_m2[0]
+    tables = np.array([np.interp(VALUES, values, above_cd_m2) * (VALUES > 0) for values in neutral])
+    red, green, blue = (tables * tops_cd_m2[:, None] / tops_cd_m2.sum()).round(6).tolist()
+    return red, green, blue
+
+
+def additivity(agreement: Agreement, channels: Sequence[Table]) -> dict[int, float]:
     """By output value: how much more light the primaries give one by one than together."""
-    red, green, blue = (shares(agreement, curve, colour) for colour in PRIMARIES)
-    return {value: red[value] + green[value] + blue[value] - 1 for value in red if value in green and value in blue}
+    red, green, blue = (_above_black_cd_m2(agreement, colour) for colour in PRIMARIES)
+    together = np.sum(channels, axis=0)
+    shared = [value for value in red if value in green and value in blue and together[value]]
+    return {value: float((red[value] + green[value] + blue[value]) / together[value] - 1) for value in shared}
 
 
 def chromaticities_xy(agreement: Agreement) -> dict[str, tuple[float, float]]:

@@ -7,6 +7,7 @@ model of the screen, so a real kink in its curve is never mistaken for one.
 import math
 import statistics
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +17,7 @@ from pydantic import Field, ValidationError
 
 from ..study.files import read_bytes
 from ..study.model import Model
-from .display_profile import LEVELS, ScreenMode
+from .display_profile import LEVELS, ScreenMode, Table
 from .store import LARGEST_PROFILE_BYTES, write_whole
 
 Colour = Literal["grey", "red", "green", "blue"]
@@ -25,15 +26,22 @@ PRIMARIES: tuple[Colour, ...] = ("red", "green", "blue")
 TOP = LEVELS - 1
 
 DIM = 0.03  # of white; below it, a meter's noise does not shrink with the light
-RESOLUTION, RESOLUTION_CD_M2 = 1e-4, 0.004  # of white, and of two decimals: no meter is trusted with less
+RESOLUTION, RESOLUTION_CD_M2 = 3e-5, 0.004  # of white, and of two decimals: no meter is trusted with less
 LEAST_NOISE = 5e-4
 OUTLIER_SD = 3.5
 LEAST_OUTLIER = 0.01  # a smaller disagreement may be drift
 
 
+def plain_values(swatch: Swatch) -> list[float]:
+    """Red, green and blue for a primary, or for a grey with three equal values."""
+    colour, value = swatch
+    return [value if colour in ("grey", primary) else 0 for primary in PRIMARIES]
+
+
 class Reading(Model):
     colour: Colour
     value: int = Field(ge=0, le=TOP)
+    drawn: tuple[float, float, float] | None = None  # the output values of a grey; None: `value` itself
     luminance_cd_m2: float | None  # as the meter gave it; None: out of its range
     xy: tuple[float, float] | None = None
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -44,6 +52,11 @@ class Reading(Model):
     @property
     def swatch(self) -> Swatch:
         return self.colour, self.value
+
+    @property
+    def values(self) -> Sequence[float]:
+        """The patch's red, green and blue output values."""
+        return self.drawn or plain_values(self.swatch)
 
     @property
     def scaled_cd_m2(self) -> float:
@@ -71,6 +84,7 @@ class Notebook(Model):
     conditions: Conditions
     background_value: float  # the output value around the patch
     readings: list[Reading] = Field(default_factory=list)
+    neutral: tuple[Table, Table, Table] | None = None  # each channel's value in each grey, once the primaries are read
 
     @staticmethod
     def path(rig_folder: Path) -> Path:

@@ -67,8 +67,8 @@ def _store(profile: DisplayProfile, calibration: Calibration, file: RigFile) -> 
         calibration.set_aside()
         write_report(report := file.profiles / "display-rejected.html", profile)
         raise UserError(
-            f"The screen does not follow its calibration, so no profile was stored. {verification} Turn off automatic "
-            f"brightness and contrast, let the screen warm up, and start again. Report: {report}"
+            f"The screen does not follow its calibration, so no profile was stored. {verification} "
+            f"{verification.advice} Then start again. Report: {report}"
         )
     path = profile.save(file.folder)
     Notebook.path(file.folder).unlink()
@@ -96,14 +96,19 @@ def verify(file: RigFile, settle_s: float) -> None:
         if profile.ramp and operator.patch.ramp() != profile.ramp:
             raise UserError(f"The system's gamma ramp has changed since {path.name}. Turn night mode off. Or: {remedy}")
         with _bench(file, meter, operator) as bench:
-            bench.read("grey", TOP, TOP / 2)  # a dark first reading upsets an LS-100
-            check = bench.check(profile, max(DAILY_TOLERANCE, profile.verification.get("tolerance", 0)))
+            bench.read([TOP] * 3, TOP / 2)  # a dark first reading upsets an LS-100
+            check = bench.check(
+                profile,
+                max(
+                    DAILY_TOLERANCE, 3 * profile.verification.get("noise", 0), profile.verification.get("tolerance", 0)
+                ),
+            )
     DailyCheck(profile=path.name, meter=bench.meter.name, check=check).save(folder)
     print("Requested  Measured (cd/m²)")
     for level in check.levels:
         print(f"{level.requested_cd_m2:9.2f} {level.measured_cd_m2:9.2f} {level.error:+7.1%}")
     if not check.passed:
-        raise UserError(f"{path.name} no longer holds. {check} Check the screen's settings and warm-up. Or: {remedy}")
+        raise UserError(f"{path.name} no longer holds. {check} {check.advice} Or: {remedy}")
     print(f"{path.name} still holds. {check}")
 
 

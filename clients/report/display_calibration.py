@@ -47,7 +47,7 @@ def write_report(path: Path, profile: DisplayProfile) -> None:
         ("Largest standard error of the curve", f"{found.uncertainty:.2%}"),
         ("The system's gamma ramp", "is watched for changes" if profile.ramp else "cannot be read here"),
     ]
-    verdict = Flag(f"{'Passed' if found.passed else 'Failed'}. {found}", "good" if found.passed else "bad")
+    verdict = Flag(f"Passed. {found}", "good") if found.passed else Flag(f"Failed. {found} {found.advice}", "bad")
     checked = [(f"{v.requested_cd_m2:.2f}", f"{v.measured_cd_m2:.2f}", f"{v.error:+z.2%}") for v in found.levels]
     error = [
         Chart(_errors(profile, found, readings), "The band is the limit. Greys under 3% of white are omitted."),
@@ -84,6 +84,11 @@ def _tables_cd_m2(profile: DisplayProfile) -> dict[str, np.ndarray]:
     return dict(zip(("grey", *PRIMARIES), profile.black_cd_m2 + np.vstack([tables.sum(0), tables]), strict=True))
 
 
+def _expected_cd_m2(profile: DisplayProfile, reading: Reading) -> float:
+    pairs = zip(reading.values, profile.channels_cd_m2, strict=True)
+    return profile.black_cd_m2 + sum(float(np.interp(value, range(len(table)), table)) for value, table in pairs)
+
+
 @styled
 def _curves(profile: DisplayProfile, readings: list[Reading]) -> Figure:
     figure = new_figure()
@@ -103,12 +108,12 @@ def _curves(profile: DisplayProfile, readings: list[Reading]) -> Figure:
 
 @styled
 def _errors(profile: DisplayProfile, found: Verification, readings: list[Reading]) -> Figure:
-    figure, grey_cd_m2 = new_figure(), _tables_cd_m2(profile)["grey"]
+    figure = new_figure()
     by_light, by_time = figure.subplots(1, 2, sharey=True)
     fitted = [
-        (number, grey_cd_m2[r.value], 100 * (r.scaled_cd_m2 / grey_cd_m2[r.value] - 1))
+        (number, light, 100 * (r.scaled_cd_m2 / light - 1))
         for number, r in enumerate(readings, start=1)
-        if r.colour == "grey" and not r.outlier and grey_cd_m2[r.value] > 0.03 * profile.white_cd_m2
+        if r.colour == "grey" and not r.outlier and (light := _expected_cd_m2(profile, r)) > 0.03 * profile.white_cd_m2
     ]
     numbers, lights, errors = zip(*fitted, strict=True)
     by_light.plot(lights, errors, ".", color=GREY, label="fitted")

@@ -10,11 +10,12 @@ from threadpoolctl import threadpool_limits
 from psyrig.calibration import display
 from psyrig.calibration.display_bench import Verification
 from psyrig.calibration.display_profile import DisplayProfile
-from psyrig.calibration.display_readings import Notebook
+from psyrig.calibration.display_readings import Notebook, Reading, plain_values
 from psyrig.calibration.meter import BadReading, Light, OutOfRange
 from psyrig.clients.report.display_calibration import warnings, write_report
 from psyrig.study.errors import UserError
-from support.monitors import CONDITIONS, KINKED, MONITORS, Darkroom, Monitor, U
+from support.monitors import CONDITIONS, KINKED, MONITORS, UNEQUAL, Darkroom, Monitor, U, drawn_monitor, values_for
+from support.screen import monitor_profile
 
 MONITOR = MONITORS["power law"]
 
@@ -40,9 +41,55 @@ def test_the_true_luminance_is_within_half_a_percent(tmp_path, name, seed):
     room = Darkroom(MONITORS[name], seed)
     profile = room.calibrate(tmp_path)
     assert MONITORS[name].worst_error(profile) < 0.005
-    assert room.bench.count == len(room.shown) <= 160
+    assert room.bench.count <= 160
     assert Verification(**profile.verification).passed
     assert DisplayProfile.read(profile.save(tmp_path)) == profile
+
+
+@pytest.mark.parametrize("monitor", [UNEQUAL["gammas 2.05, 2.25 and 2.45"], *map(drawn_monitor, range(2))])
+def test_dark_greys_are_right_and_neutral_where_the_channels_differ(tmp_path, monitor):
+    profile = Darkroom(monitor).calibrate(tmp_path)
+    assert monitor.worst_error(profile) < 0.005
+    for requested_cd_m2 in monitor.requests_cd_m2(profile, 12):
+        xy = Light.from_xyz(*monitor.xyz(values_for(profile, requested_cd_m2))).xy
+        assert xy == pytest.approx((0.3127, 0.329), abs=0.006)
+
+
+def test_the_verification_catches_a_dark_error_of_07_percent_and_lets_a_true_profile_pass():
+    """The profile takes a raised black and the unequal channels as they are, but for a sag among the dark greys."""
+    profile = monitor_profile(gammas=(2.05, 2.25, 2.45), black_cd_m2=3)
+    curves = np.array([table / table[-1] for table in map(np.array, profile.channels_cd_m2)])
+    sag = 0.007 * (curves + 0.03) * np.exp(-(np.log(curves.clip(min=1e-9) / 0.05) ** 2) / 4)
+
+    def passes(monitor):
+        return sum(Darkroom(monitor, seed).bench.check(profile, display.TOLERANCE, 0.003).passed for seed in range(30))
+
+    assert passes(Monitor(curves, 3, 100)) == 30
+    assert passes(Monitor(curves - sag, 3, 100)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("monitor", "advice"),
+    [
+        (Monitor([U**2.2] * 3, 1.01, 101), "let the screen warm up"),
+        (Monitor([U**2.2] * 3, 1.15, 100), "Keep the room's light steady"),
+        (Monitor([U**2.2 * (1 + 0.02 * np.sin(30 * U))] * 3, 1, 100), "native gamma"),
+        (Monitor([U**2.23] * 3, 1, 100), "native gamma"),
+    ],
+)
+def test_the_advice_fits_the_cause(monitor, advice):
+    checks = [Darkroom(monitor, seed).bench.check(monitor_profile(black_cd_m2=1), 0.005, 0.003) for seed in range(10)]
+    assert sum(not check.passed and advice in check.advice for check in checks) >= 9
+
+
+def test_greys_that_were_read_with_equal_values_are_not_taken_up(tmp_path):
+    monitor = MONITORS["gammas 1.85, 2.25 and 2.65"]
+    swatches = [(colour, value) for colour in ("grey", "red", "green", "blue") for value in (72, 144, 255)] * 2
+    readings = [Reading(colour=c, value=v, luminance_cd_m2=monitor.xyz(plain_values((c, v)))[1]) for c, v in swatches]
+    Notebook(conditions=CONDITIONS, background_value=128, readings=readings).save(tmp_path)
+    room = Darkroom(monitor)
+    assert monitor.worst_error(room.calibrate(tmp_path)) < 0.005
+    assert room.said[0].startswith("Going on from the 18 readings")
 
 
 def test_a_clipped_screen_gets_more_readings_and_a_precise_meter_needs_fewer(tmp_path):
@@ -156,7 +203,7 @@ def test_an_interrupted_run_goes_on_though_the_meter_was_moved(tmp_path):
     assert [reading["luminance_cd_m2"] for reading in profile.readings[: len(kept)]] == [
         r.luminance_cd_m2 for r in kept
     ]
-    assert room.bench.count == len(profile.readings) - len(kept) + 2 + 8
+    assert len(room.shown) == len(profile.readings) - len(kept) + 2 + 8
     assert brighter.worst_error(profile) < 0.005
 
 

@@ -21,6 +21,11 @@ def _s_shape(steepness, middle):
     return (curve - curve[0]) / (curve[-1] - curve[0])
 
 
+def _offset(gamma, offset):
+    curve = np.clip((U + offset) / (1 + offset), 0, None) ** gamma
+    return (curve - curve[0]) / (1 - curve[0])
+
+
 class Monitor:
     def __init__(self, curves, black_cd_m2, range_cd_m2=120.0):
         self.curves, self.black_cd_m2, self.range_cd_m2 = np.array(curves), black_cd_m2, range_cd_m2
@@ -32,8 +37,9 @@ class Monitor:
         return (self.range_cd_m2 * np.array(lights) + self.black_cd_m2) @ PRIMARIES_XYZ
 
     def requests_cd_m2(self, profile, count=96):
-        """From 5% of the range to all that the profile offers."""
-        return np.geomspace(self.black_cd_m2 + 0.05 * self.range_cd_m2, profile.white_cd_m2, count)
+        """From 5% of the range, or from 1% on a raised black, to all that the profile offers."""
+        darkest = 0.01 if self.black_cd_m2 > 0.02 * self.range_cd_m2 else 0.05
+        return np.geomspace(self.black_cd_m2 + darkest * self.range_cd_m2, profile.white_cd_m2, count)
 
     def worst_error(self, profile):
         return max(abs(self.xyz(values_for(profile, cd))[1] / cd - 1) for cd in self.requests_cd_m2(profile))
@@ -43,8 +49,20 @@ MONITORS = {
     "power law": Monitor([U**2.1, U**2.2, U**2.35], 0.1),
     "sRGB": Monitor([np.where(U <= 0.04045, U / 12.92, ((U + 0.055) / 1.055) ** 2.4)] * 3, 0.0),
     "S-shaped": Monitor([_s_shape(7, 0.58), _s_shape(7.5, 0.6), _s_shape(8, 0.62)], 2.5),
+    "gammas 1.85, 2.25 and 2.65": Monitor([U**1.85, U**2.25, U**2.65], 3.0),
+}
+UNEQUAL = {
+    "gammas 2.05, 2.25 and 2.45": Monitor([U**2.05, U**2.25, U**2.45], 3.0),
+    "unequal offsets": Monitor([_offset(2.4, 0.08), _offset(2.3, -0.03), _offset(2.1, 0.02)], 1.0),
+    "red alone clipped": Monitor([np.clip(U / 0.9, 0, 1) ** 2.1, U**2.2, U**2.5], 0.5),
 }
 KINKED = Monitor([np.clip((U - 0.06) / 0.86, 0, 1) ** 2.2] * 3, 0.3)  # crushed blacks and clipped whites
+
+
+def drawn_monitor(seed):
+    draw = Random(f"monitor {seed}")
+    curves = [_offset(draw.uniform(1.8, 2.7), draw.uniform(-0.02, 0.06)) for _ in range(3)]
+    return Monitor(curves, draw.uniform(0.1, 5), draw.uniform(80, 300))
 
 
 def values_for(profile, luminance_cd_m2):

@@ -106,7 +106,8 @@ def test_a_lost_meter_a_second_run_and_the_daily_check(tmp_path, xvfb):
     assert profile.background * profile.white_cd_m2 == pytest.approx(45, rel=0.04)
     assert "still holds" in lab.calibrate("--verify") and lab.readings == 9
     lab.monitor = Monitor(lab.monitor.curves, 0.0, 115)
-    assert "no longer holds" in lab.calibrate("--verify", status=1)
+    output = lab.calibrate("--verify", status=1)
+    assert "no longer holds" in output and "off by the same share" in output
     assert [DailyCheck.read(path).check.passed for path in DailyCheck.files(tmp_path)] == [False, True]
 
 
