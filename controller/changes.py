@@ -22,6 +22,7 @@ def changes_of_session(old: Started, new: Started, seed: int | None) -> Iterator
         yield f"it did not replace '{new.replaces}'"
     # The journal has each message as it was shown, and its own copy of the earlier responses.
     free = {"design": {"participants"}, "text": set(old.study.text.strings()), "adaptive": {"start_from"}}
+    free |= _free_since_version_1(old, new)
     yield from _differences(old.study.model_dump(exclude=free), new.study.model_dump(exclude=free), "")
     for file in sorted(old.files | new.files):
         if old.files.get(file) != new.files.get(file):
@@ -39,8 +40,9 @@ def changes_of_task(old: Started, new: Started) -> Iterator[str]:
         for block in new.blocks
         if (question := asked.get((block.attribute, block.group), block.question)) != block.question
     )
-    tables = {"sound", "picture"}
-    yield from _differences(old.study.model_dump(include=tables), new.study.model_dump(include=tables), "")
+    tables, free = {"sound", "picture"}, _free_since_version_1(old, new)
+    before, now = (started.study.model_dump(include=tables, exclude=free) for started in (old, new))
+    yield from _differences(before, now, "")
     earlier = {_label(stimulus): stimulus for stimulus in old.stimuli}
     for stimulus in new.stimuli:
         if before := earlier.get(label := _label(stimulus)):
@@ -48,6 +50,11 @@ def changes_of_task(old: Started, new: Started) -> Iterator[str]:
             had, has = _files(old, before), _files(new, stimulus)
             if had != has and set(map(old.files.get, had)) != set(map(new.files.get, has)):
                 yield f"stimulus {label} was {', '.join(had) or 'no file'}"
+
+
+def _free_since_version_1(old: Started, new: Started) -> dict[str, set[str]]:
+    """It had no such key, which is the way on with an image whose colours it passed over."""
+    return {"picture": {"ignore_profiles"}} if 1 in (old.version, new.version) else {}
 
 
 def _label(stimulus: Stimulus) -> str:

@@ -7,11 +7,13 @@ import pytest
 import soundfile
 from PIL import Image
 
+from psyrig.clients import read_responses
+from psyrig.clients.report.sessions import Sessions
 from support import jack
 from support.boxes import Cedrus
 from support.core import write_study
 from support.serial_rig import SerialRig
-from support.sessions import Run, events, exported, psyrig, wait_until
+from support.sessions import Run, again_if_spoilt, events, exported, psyrig, wait_until
 from support.xvfb import Xvfb
 
 SPEAKERS = {"L": 1, "R": 2, "C": 3, "LL": 4, "RR": 5, "LS": 6, "RS": 7}
@@ -85,6 +87,7 @@ def enlarged(shot):
     return None if min(left, right) < 1000 else 0 if left > 1.5 * right else 1 if right > 1.5 * left else None
 
 
+@again_if_spoilt
 def test_a_listening_session_plays_shows_and_records_exactly_what_was_asked(tmp_path, screen, pad):
     (tmp_path / "my sounds").mkdir()
     rng, sounds = np.random.default_rng(0), {}
@@ -98,7 +101,7 @@ def test_a_listening_session_plays_shows_and_records_exactly_what_was_asked(tmp_
     with (
         jack.server(tmp_path) as server,
         jack.capture(server) as heard,
-        Run(tmp_path / "study.toml", rig, env=server.env | screen.env) as run,
+        Run(tmp_path / "study.toml", rig, env=server.env | screen.env, scripted=True) as run,
     ):
         press_on(run, pad, "test buttons 1", BUTTONS[0])
         press_on(run, pad, "test buttons 2", BUTTONS[1])
@@ -174,6 +177,31 @@ def test_a_picture_session_takes_box_key_and_mouse_and_survives_unplugging(tmp_p
         (two["shown"][0], "display", "1"),
         (three["shown"][1], "display", "1"),
     ]
+
+
+def test_a_picture_that_outstays_is_asked_again_and_the_scale_of_the_images_is_stated(tmp_path, screen):
+    study = write_study(tmp_path, "pause_s = 0\n[picture]\nduration_s = 1", "ab")
+    for name, grey in [("a", 0), ("b", 255)]:
+        Image.new("L", (400, 100), grey).save(tmp_path / f"{name}.png")
+    (tmp_path / "rig.toml").write_text("display.vsync = false")
+    with Run(study, tmp_path / "rig.toml", "--simulate", env=screen.env) as run:
+        run.next("scheduled", question=1)
+        display = run.child("display")
+        screen.wait_for(lambda shot: (shot[HEIGHT // 2] == 255).all(axis=1).sum() > 100)
+        time.sleep(0.1)  # until the onset has its time stamp
+        display.suspend()
+        time.sleep(1.1)
+        display.resume()
+        assert run.next("spoilt", "answered")["reason"].endswith("s and not 1 s")
+        while run.next("paused", "finished")["kind"] == "paused":  # a busy machine may spoil some more
+            psyrig("control", "resume")
+        assert run.end() == 0 and "Response 1 does not count" in run.output
+        assert "Images are shown at 46% of their size in pixels." in run.output
+    *spoilt, counting = exported(tmp_path / "data", "--all")
+    assert {row["spoilt"] for row in spoilt} == {"TRUE"} and exported(tmp_path / "data") == [counting]
+    assert float(counting["image_scale"]) == 0.46
+    methods = " ".join(Sessions.read(tmp_path, table := read_responses(tmp_path)).methods(table))
+    assert "Images were shown at 46%" in methods and f"spoilt {len(spoilt)} presentation" in methods
 
 
 def test_a_driver_that_cannot_start_ends_the_run_with_one_message(tmp_path, screen):

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from psyrig.clients import read_responses
 from psyrig.clients.checking.plan import Plan
@@ -115,6 +116,14 @@ def test_spoilt_answers_of_version_1_are_left_out_and_its_file_stays_as_it_is(tm
 def test_the_scale_of_the_images_of_version_1_is_stated(tmp_path):
     _, path = released("flashes-1", tmp_path)
     assert "Images were shown pixel for pixel." in command("export", path, "--out", tmp_path / "all.csv")
+
+
+def test_an_image_that_version_1_drew_otherwise_is_named_and_its_colours_can_be_kept(tmp_path):
+    study, _ = released("flashes-1", tmp_path)
+    study.write_text(f"picture.ignore_profiles = true\n{study.read_text()}")
+    assert "These images" not in resumed(study)[1]
+    Image.linear_gradient("L").resize((8, 8)).save(tmp_path / "d.png", transparency=0)
+    assert "earlier sessions they did not: d.png." in command("check", study)
 
 
 def html(data):

@@ -65,7 +65,7 @@ class Plan:
             findings.raise_problems()
             raise UserError(f"{study_path} is not a study file.")
         home = find_home(study, study_path, data, findings)
-        _refuse_undecodable(study_path, rig_path, home.folder)
+        refuse_undecodable(study_path, rig_path, home.folder)
         own_journal = journal_path(home.folder, participant) if participant else None
         if past := find_past(home, own_journal, real=bool(rig and not rig.virtual and not simulate)):
             study = keep_settings(study, past.started, past.resumed, findings)
@@ -119,6 +119,10 @@ class Plan:
         if len(self.sources) == len(self.entries):
             for note in rules.remarks(self.entries, self.sources):
                 findings.note(note)
+        if pictures and self.past and self.past.started.version == 1:
+            from .redrawn import note_redrawn
+
+            note_redrawn(self.sources, self.study_path.parent, findings)
         with findings.catching(f"{self.study_path}: blocks"):
             if self.stimuli:
                 self._find_idle_keys(simulated)
@@ -182,7 +186,7 @@ class Plan:
         return pause_s + self.slots * statistics.mean(durations_s) + (self.slots - 1) * gap_s + response_s
 
 
-def _refuse_undecodable(*paths: Path) -> None:
+def refuse_undecodable(*paths: Path) -> None:
     """Paths go to the other processes and into the journal as text."""
     for path in paths:
         if (whole := str(path.resolve())) != printable(whole):

@@ -15,7 +15,7 @@ from ...protocol.connection import Connection, has_appeared, withdraw
 from ...protocol.events import DriverJoined, DriverLost, Finished, Opened, Started, Stopped
 from ...protocol.messages import Exited
 from ...study.errors import UserError
-from ..checking.plan import Plan
+from ..checking.plan import Plan, refuse_undecodable
 from ..checking.shifts import refuse_other_stimuli
 from ..checking.truth import observer_for, true_values
 from ..following.client import Client
@@ -87,6 +87,7 @@ class Launch:
         self.request, self.plan, self.rig, self.path = request, plan, plan.rig, path
         self.controller, self._spare_driver = spare
         self.connection_file = keys.new_connection_file(path)
+        refuse_undecodable(self.connection_file)
         self.supervisors: dict[str, Supervisor] = {}
         self.simulated = request.simulate or self.rig.virtual
         self.progress = Progress()

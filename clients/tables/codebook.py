@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .responses import Row
 
 MEANINGS = {
-    "study": "The study's name.",
+    "study": "The study's name, with a number if these sessions cannot share a scale with its others.",
     "participant": "The participant's ID.",
     "simulated": "The session ran on the virtual rig, or a simulated observer answered.",
     "slot": "The participant's place in the counterbalanced design, from 1.",

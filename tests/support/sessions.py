@@ -1,6 +1,7 @@
 """Running the installed `psyrig` command, and watching its session from outside."""
 
 import csv
+import functools
 import json
 import os
 import sqlite3
@@ -68,10 +69,32 @@ def is_alive(process):
     return False
 
 
+class SpoiltByChance(Exception):
+    pass
+
+
+def again_if_spoilt(test):
+    """For a test that scripts every question. A busy machine may spoil one, which then rightly comes twice.
+
+    Its `Run` needs `scripted=True`.
+    """
+
+    @functools.wraps(test)
+    def attempts(tmp_path, **fixtures):
+        for attempt in ("first", "second"):
+            (folder := tmp_path / attempt).mkdir()
+            with suppress(SpoiltByChance):
+                return test(folder, **fixtures)
+        return test(tmp_path, **fixtures)
+
+    return attempts
+
+
 class Run:
     """`psyrig run` in the background. Leaving the block kills whatever is left of it."""
 
-    def __init__(self, study, rig, *options, participant="P01", data=None, env=None, **popen):
+    def __init__(self, study, rig, *options, participant="P01", data=None, env=None, scripted=False, **popen):
+        self.scripted = scripted
         data = data or Path(study).parent / "data"
         self.journal = Path(data, f"{participant}.sqlite").resolve()
         self.seen = max((event["number"] for event in events(self.journal)), default=0)
@@ -124,7 +147,7 @@ class Run:
         """Wait for the first such event after the last one that this returned."""
 
         def found():
-            ended = self.process.poll() is not None
+            ended = self._has_ended()
             new = events(self.journal, *kinds, after=self.seen)
             event = next((event for event in new if fields.items() <= event.items()), None)
             assert event or not ended, f"psyrig run ended before {kinds} {fields}:\n{self.output}"
@@ -134,10 +157,15 @@ class Run:
         self.seen = event["number"]
         return event
 
+    def _has_ended(self):
+        if self.scripted and events(self.journal, "spoilt"):
+            raise SpoiltByChance
+        return self.process.poll() is not None
+
     def end(self):
         """Wait for the command to end, make sure that it left no process behind, and return its status."""
         self.children()
-        wait_until(lambda: self.process.poll() is not None, "psyrig run to end")
+        wait_until(self._has_ended, "psyrig run to end")
         wait_until(lambda: not any(map(is_alive, self.ever)), "its children to end", patience_s=15)
         assert "Traceback" not in self.output, self.output
         return self.process.returncode

@@ -7,7 +7,7 @@ import numpy as np
 from psyrig.protocol.clock import now
 from support import jack
 from support.room import MemoryBooth, Room, a_weighted
-from support.sessions import Run, events, exported, psyrig, wait_until
+from support.sessions import Run, again_if_spoilt, events, exported, psyrig, wait_until
 from support.sounds import RATE_HZ, save, tone
 from support.xvfb import Xvfb
 
@@ -52,6 +52,7 @@ def test_a_session_plays_at_its_level_and_a_pause_fades_it_out(tmp_path):
     assert np.abs(np.diff(samples, n=2, axis=0, append=np.zeros((2, 8)))).max() < 0.01 * np.abs(samples).max()
 
 
+@again_if_spoilt
 def test_familiarisation_play_buttons_and_replay_sound_what_was_asked_for(tmp_path):
     values, frames = {"low": 0.125, "middle": 0.25, "high": 0.5}, 2400
     for name, value in values.items():
@@ -73,7 +74,7 @@ def test_familiarisation_play_buttons_and_replay_sound_what_was_asked_for(tmp_pa
         Xvfb((400, 300)) as screen,
         jack.server(tmp_path) as server,
         jack.capture(server) as heard,
-        Run(tmp_path / "study.toml", tmp_path / "rig.toml", env=server.env | screen.env) as run,
+        Run(tmp_path / "study.toml", tmp_path / "rig.toml", env=server.env | screen.env, scripted=True) as run,
     ):
         run.next("shown", screen="instructions")
         while not events(run.journal, "continued"):  # a press does not count until they could have been read
