@@ -231,7 +231,7 @@ def _check_rig(
     problems, pile_up = list(limits.viewing_problems(rig, settings, visuals)), 1.0
     if resolution_px and not problems:
         layout = Layout(View.of(rig, rig.window_px or resolution_px, resolution_px[0]), settings, visuals, slots)
-        problems += limits.layout_problems(layout)
+        problems += limits.layout_problems(layout, rig.photodiode)
         pile_up = limits.pile_up(layout)
         if layout.image_scales and not problems:
             _note_scale(layout.image_scales, layout.scale < 1, findings)

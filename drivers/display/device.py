@@ -108,7 +108,7 @@ class Display:
     def _refuse_beyond_limits(self, layout: Layout, response: Response) -> None:
         Findings(list(limits.viewing_problems(self.rig, self.settings, layout.visuals))).raise_problems()
         problems = [
-            *limits.layout_problems(layout),
+            *limits.layout_problems(layout, self.rig.photodiode),
             *limits.light_problems(response, self.settings, layout.visuals, limits.pile_up(layout)),
             *limits.timing_problems(self.settings, self.window.refresh_hz),
         ]
@@ -196,18 +196,21 @@ class Display:
 
     def _advance(self, playback: Playback) -> Iterator[Played]:
         frame = Frame(self.scene.layers(playback.active(playback.frame), True), playback.gain(self.settings))
-        self._show(frame, playback.due_s - playback.lead_s)
-        if played := playback.shown(self.flipped_s):
+        flip_s = self._show(frame, playback.due_s - playback.lead_s)
+        if played := playback.shown(self.flipped_s, flip_s):
             played.onsets_s = [onset_s + self.latency_s for onset_s in played.onsets_s]
             played.end_s += self.latency_s
             yield played
             gc.enable()
             self._load_ahead()
 
-    def _show(self, frame: Frame, not_before_s: float = 0.0) -> None:
+    def _show(self, frame: Frame, not_before_s: float = 0.0) -> float:
+        """Gives how long the flip took."""
         self.renderer.draw(frame)
         self.window.wait_until(not_before_s)
+        handed_s = now()
         self.on_screen, self.flipped_s = frame, self.window.flip()
+        return self.flipped_s - handed_s
 
     def _presses(self) -> Iterator[Pressed]:
         self.window.pump()

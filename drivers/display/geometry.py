@@ -13,6 +13,7 @@ Size = tuple[int, int]
 
 TEXT_BAND = 0.1  # of the height: the question stands above the stimuli, and the footer below them
 BUTTON_BAND = 0.24  # the same, where buttons stand below a picture
+PHOTODIODE = 0.06  # the same, for the side of its patch
 FILL = 0.92  # of its cell, for a picture that is reduced to fit
 
 
@@ -80,6 +81,12 @@ def grid(slots: int, columns: int) -> list[Point]:
 def ring(slots: int) -> list[Point]:
     """Centres on the unit circle, clockwise from the left."""
     return [(-math.cos(math.tau * slot / slots), -math.sin(math.tau * slot / slots)) for slot in range(slots)]
+
+
+def photodiode_box(corner: str, width: int, height: int) -> Box:
+    side = round(PHOTODIODE * height)
+    left, top = (0 if "left" in corner else width - side), (0 if "top" in corner else height - side)
+    return Box(left, top, left + side, top + side)
 
 
 def uses_degrees(settings: PictureSettings, visuals: Sequence[Visual]) -> bool:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from ...protocol.spoilage import DURATION_TOLERANCE
 from ...study.display import DisplayRig, Pattern, Picture, PictureSettings, Visual
-from .geometry import Box, Layout, Point, in_pixels, uses_degrees
+from .geometry import Box, Layout, Point, in_pixels, photodiode_box, uses_degrees
 from .light import Response
 
 ROUNDING = 1e-9
@@ -41,7 +41,7 @@ def timing_problems(settings: PictureSettings, refresh_hz: float) -> Iterator[st
                 )
 
 
-def layout_problems(layout: Layout) -> Iterator[str]:
+def layout_problems(layout: Layout, photodiode: str | None = None) -> Iterator[str]:
     view, area = layout.view, layout.area
     if layout.settings.pixel_for_pixel and layout.scale < 1:
         yield _reduction_problem(layout)
@@ -57,6 +57,8 @@ def layout_problems(layout: Layout) -> Iterator[str]:
     has_pictures = any(isinstance(visual, Picture) for visual in layout.visuals)
     if has_pictures and not layout.settings.sequential and any(a.overlap(b) for a, b in combinations(boxes, 2)):
         yield "The images would overlap. Under [picture], lower size_deg, or raise spacing_deg or radius_deg."
+    if photodiode and any(box.overlap(photodiode_box(photodiode, *view.size_px)) for box in boxes):
+        yield "The photodiode's patch would cover a corner of a stimulus. Make them smaller under [picture]."
     finest_cpd = max((visual.frequency_cpd for visual in layout.visuals if isinstance(visual, Pattern)), default=0)
     if finest_cpd > view.px_per_deg / 2:
         yield (

@@ -7,11 +7,11 @@ from ...calibration.display_profile import LEVELS, DisplayProfile
 from ...protocol.clock import now
 from ...study.display import DisplayRig
 from .fonts import Fonts
-from .geometry import TEXT_BAND, Box
+from .geometry import TEXT_BAND, Box, photodiode_box
 from .layers import Fill, Frame, Light, grey, mark
 from .lettering import text_mask
 from .light import MID_GREY, Response
-from .scenes import FOOTER, photodiode_box
+from .scenes import FOOTER
 from .window import Window
 
 RAW = Response([[level / (LEVELS - 1) for level in range(LEVELS)]] * 3)  # its light is the output value itself

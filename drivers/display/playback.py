@@ -8,6 +8,8 @@ from ...study.display import PictureSettings
 from .limits import ROUNDING, frames
 
 LATE_S = 0.05
+# A flip that takes longer has stalled. Without vsync it includes drawing, which may be done in software.
+LONGEST_FLIP_FRAMES, LONGEST_FLIP_S = 2.5, 0.1
 
 
 def envelope(settings: PictureSettings, time_s: float, duration_s: float) -> float:
@@ -50,6 +52,7 @@ class Playback:
         self.frame = self.dropped = 0
         self.start_s = self.due_s = math.inf
         self._changed_s: dict[int, float] = {}
+        self._stalled_s: dict[int, float] = {}  # by frame: how much earlier than its time stamp it may have appeared
 
     def start(self, start_s: float) -> None:
         self.start_s = self.due_s = start_s
@@ -77,8 +80,10 @@ class Playback:
                 return envelope(settings, (self.frame - first + 0.5) * self.period_s, (end - first) * self.period_s)
         return 1.0
 
-    def shown(self, time_s: float) -> Played | None:
-        """The frame appeared at this time. Gives the report if it was the last."""
+    def shown(self, time_s: float, flip_s: float = 0.0) -> Played | None:
+        """The frame's flip ended at this time, and took `flip_s`. Gives the report if it was the last."""
+        if flip_s > (LONGEST_FLIP_FRAMES * self.period_s if self.vsync else LONGEST_FLIP_S):
+            self._stalled_s[self.frame] = flip_s
         # A sound's moment may fall midway between two retraces, and then neither of them is a missed frame.
         allowed = 0.75 if self.vsync and not self.pictures else 0.5
         missed = max(0, math.ceil((time_s - self.due_s) / self.period_s - allowed)) if self.frame else 0
@@ -99,7 +104,8 @@ class Playback:
 
     def _report(self, end_s: float) -> Played:
         changed_s = self._changed_s
-        spans_s = [changed_s[end] - changed_s[first] for first, end in self.spans.values() if end and self.pictures]
+        timed = [(first, end) for first, end in self.spans.values() if end and self.pictures]
+        spans_s = [changed_s[end] - changed_s[first] + self._stalled_s.get(first, 0) for first, end in timed]
         return Played(
             onsets_s=[changed_s[first] for first, _ in self.spans.values()] or [changed_s[0]],
             end_s=end_s,

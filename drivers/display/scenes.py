@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...protocol.messages import Item, Prepare
 from .answers import REPLAY, Answers, Meaning, keys, only_plays
 from .fonts import Fonts
-from .geometry import BUTTON_BAND, TEXT_BAND, Box, Point, grid
+from .geometry import BUTTON_BAND, TEXT_BAND, Box, Point, grid, photodiode_box
 from .layers import Fill, Layer, Layers, Mark, grey, mark
 from .lettering import rounded_mask, text_mask
 from .light import SRGB
@@ -18,7 +18,7 @@ GROWTH = 1.3
 BUTTONS_IN_ROW = 8
 FACE, SMALL_FACE, LABEL = SRGB[208], SRGB[168], SRGB[0]
 # As shares of the window's height:
-MESSAGE, QUESTION, FOOTER, BUTTON, PHOTODIODE = 0.04, 0.042, 0.028, 0.2, 0.06
+MESSAGE, QUESTION, FOOTER, BUTTON = 0.04, 0.042, 0.028, 0.2
 
 
 @dataclass
@@ -152,9 +152,3 @@ class Composer:
 
     def _photodiode(self) -> Box | None:
         return photodiode_box(self.photodiode, self.width, self.height) if self.photodiode else None
-
-
-def photodiode_box(corner: str, width: int, height: int) -> Box:
-    side = round(PHOTODIODE * height)
-    left, top = (0 if "left" in corner else width - side), (0 if "top" in corner else height - side)
-    return Box(left, top, left + side, top + side)

@@ -107,6 +107,13 @@ def test_the_scale_is_stated_if_it_is_known_and_pixel_for_pixel_can_be_demanded(
     assert "forbids" in found({}, pixel_for_pixel=True, same_size=True)
 
 
+def test_the_photodiodes_patch_may_not_cover_an_image(tmp_path):
+    Image.new("L", (960, 1080)).save(tmp_path / "a.png")
+    rows, display = [{"file": "a.png"}], BOOTH | {"photodiode": "top-left"}
+    assert not problems(tmp_path, rows, display=display)
+    assert "photodiode's patch would cover" in problems(tmp_path, rows, display=display, show_question=False)[0]
+
+
 A, B, HDR = {"file": "a.png"}, {"file": "b.png"}, {"file": "a.hdr"}
 GRATING = {"pattern": "grating", "contrast": 0.5, "frequency_cpd": 1, "size_deg": 2}
 

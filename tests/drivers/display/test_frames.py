@@ -95,6 +95,16 @@ def test_a_stall_at_the_end_shows_in_the_reported_duration():
     assert played.durations_s == pytest.approx([8 / 60])
 
 
+@pytest.mark.parametrize(("flip_s", "duration_s"), [(0.016, 0.5), (0.7, 1.2)])
+def test_a_picture_may_have_stood_through_a_stall_in_its_first_flip(flip_s, duration_s):
+    playback = Playback([Item(source=0, position=0, duration_s=0.5)], 60, pictures=True, vsync=True)
+    playback.start(1.0)
+    played = playback.shown(1 + flip_s, flip_s)
+    while not played:
+        played = playback.shown(playback.due_s)
+    assert played.durations_s == pytest.approx([duration_s])
+
+
 @given(st.dictionaries(st.integers(0, 20), st.floats(0.06, 1), min_size=1), st.booleans())
 def test_no_stall_skips_an_item_or_goes_unreported(stalls, are_pictures):
     items = [Item(source=i, position=1 - i, onset_s=0.2 * i, duration_s=0.1) for i in range(2)]
