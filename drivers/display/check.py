@@ -180,9 +180,10 @@ def _note_sizes(pictures: list[Picture], settings: PictureSettings, findings: Fi
     if settings.same_size and most_px > least_px:
         findings.note(f"Each image's longer side is brought down to the {least_px} pixels of {smallest}.")
     elif most_px > UNLIKE_SIZES * least_px:
+        remedy = "crop them" if settings.pixel_for_pixel else "add same_size = true or a size_deg under [picture]"
         findings.note(
             f"The pictures will differ in size on the screen, as their files do: {smallest} has {least_px} pixels and "
-            f"{largest} {most_px}. To show them alike, add same_size = true or a size_deg under [picture]."
+            f"{largest} {most_px}. To show them alike, {remedy}."
         )
 
 
