@@ -1,36 +1,77 @@
 """What several fits say together: whether their groups differ, and each bias over all of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from .choices import participant_codes, totals
+from .choices import Choices, Ints, participant_codes, totals
+from .errors import Refusal
+from .fitting import fit_model
 from .inference import Bias, Test, effective_number
+from .input.selection import Part, as_part
 from .likelihood.fit import Fit
+from .people import permutation
+from .people.permutation import ParticipantTest
+from .people.residuals import Residuals
+from .scale import Scale
 
 
 @dataclass(frozen=True)
 class GroupTest:
-    """One set of values for all groups, against one set for each."""
+    """One scale for all groups, against one for each. `group_test` is the one to report.
+
+    The likelihood ratios take all judgments as independent. They need the same likelihood model and stimuli in all.
+    """
 
     within: dict[str, Any]
     groups: list[dict[str, Any]]
-    group_test: Test
-    fit_of_separate_models: Test
-    effect_test: Test
+    group_test: ParticipantTest | Test
+    group_test_independent: Test | None = None
+    fit_of_separate_models: Test | None = None
+    effect_test: Test | None = None
 
     @classmethod
-    def of(cls, separate: Sequence[Fit], common: Fit, by: Sequence[str]) -> "GroupTest":
-        gain = sum(fit.loglik_kernel for fit in separate) - common.loglik_kernel
+    def of(cls, parts: Sequence[Part], scales: Sequence[Scale], by: Sequence[str]) -> "GroupTest | None":
+        """From the groups of one block, and the fits of those that have one. None if they have too little in common."""
+        met = pd.Series([name for part in parts for name in part.choices.stimuli], dtype=object).value_counts()
+        if min((met[part.choices.stimuli] > 1).sum() for part in parts) < 2:
+            return None
+        joined = as_part(pd.concat([part.rows for part in parts]), pool=list(parts[0].rows.columns)).choices
+        group = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+        ratios = _likelihood_ratios(scales, joined) if len(scales) == len(parts) else ()
         return cls(
-            {column: value for column, value in separate[0].group.items() if column not in by},
-            [{column: fit.group[column] for column in by} for fit in separate],
-            Test.of(gain, sum(fit.problem.rank for fit in separate) - common.problem.rank),
-            Test.of(sum(fit.goodness.G2 for fit in separate) / 2, sum(fit.goodness.df for fit in separate)),
-            common.tests["effect_test"],
+            {column: value for column, value in parts[0].choices.group.items() if column not in by},
+            [{column: part.choices.group[column] for column in by} for part in parts],
+            ratios[0] if ratios and len(joined.participants) < 2 else _over_participants(joined, group),
+            *ratios,
         )
+
+
+def _over_participants(choices: Choices, group: Ints) -> ParticipantTest:
+    group, choices = np.unique(group[choices.count > 0], return_inverse=True)[1], choices.take(choices.count > 0)
+    residuals = Residuals.from_common_scale(choices)
+    who = np.zeros_like(group) if choices.participant is None else choices.participant
+    return permutation.of_groups(residuals, who, group) or permutation.of_single_units(residuals, who, group)
+
+
+def _likelihood_ratios(scales: Sequence[Scale], joined: Choices) -> tuple[Test, ...]:
+    fits = [scale for scale in scales if isinstance(scale, Fit)]
+    if len(fits) == len(scales) and all(
+        (fit.model, {*fit.stimuli}) == (fits[0].model, {*fits[0].stimuli}) for fit in fits
+    ):
+        with suppress(Refusal):
+            common = fit_model(joined, fits[0].model)
+            gain = sum(fit.loglik_kernel for fit in fits) - common.loglik_kernel
+            return (
+                Test.of(gain, sum(fit.problem.rank for fit in fits) - common.problem.rank),
+                Test.of(sum(fit.goodness.G2 for fit in fits) / 2, sum(fit.goodness.df for fit in fits)),
+                common.tests["effect_test"],
+            )
+    return ()
 
 
 def mean_bias(fits: Sequence[Fit], name: str) -> Bias:

@@ -13,12 +13,13 @@ MOST_STEPS = 200
 SAFE_STEP = 1.5
 
 
-def log_values(wins: Any, penalised: bool = False) -> Floats:
+def log_values(wins: Any, penalised: bool = False, centre: Floats | float = 0.0, prior_sd: float = PRIOR_SD) -> Floats:
     """Maximise the likelihood of Eq. 1 of Wickelmaier & Choisel (2006) for a sparse comparison matrix.
 
     The Hessian is the Laplacian of the comparison graph, so a step costs a few passes over the observed pairs.
+    A penalty is a normal prior around `centre`.
     """
-    n, ridge = wins.shape[0], penalised / PRIOR_SD**2
+    n, ridge = wins.shape[0], penalised / prior_sd**2
     loser, count, per_winner = wins.indices.astype(np.intp), wins.data, np.diff(wins.indptr)
     # One matrix of the observed pairs is filled anew for each sum. A small one is quicker dense.
     if n * n <= 4 * len(count):
@@ -34,7 +35,7 @@ def log_values(wins: Any, penalised: bool = False) -> Floats:
     for _ in range(MOST_STEPS):
         upset = 1 / (1 + np.exp(np.minimum(difference, 700)))
         cells[observed] = surprises = count * upset
-        gradient = won_by @ ones - lost_by @ ones - ridge * (values - values.mean())
+        gradient = won_by @ ones - lost_by @ ones - ridge * (values - centre - np.mean(values - centre))
         cells[observed] = surprises * (1 - upset)
         step = _solve(won_by, lost_by, won_by @ ones + lost_by @ ones + ridge, gradient)
         change = np.repeat(step, per_winner) - step[loser]

@@ -25,6 +25,7 @@ class Choices:
     first_on_right: Bools | None = None  # for pairs, where the sides are known
     participant: Ints | None = None
     participants: list[Any] = field(default_factory=list)
+    covariates: dict[str, dict[Any, Any]] = field(default_factory=dict)  # by name, each participant's number or label
     simulated: bool = False
     adaptive: bool = False
     group: dict[str, Any] = field(default_factory=dict)  # the part of a table that these are

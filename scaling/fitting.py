@@ -1,6 +1,8 @@
 """Fitting one scale."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from . import btl
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
+from .input.participants import Participants
 from .input.roles import Assigned
 from .input.selection import Columns, Data, as_part
 from .input.stimuli import aspect_table, required_aspects
@@ -45,15 +48,17 @@ def fit(
     reference: Any = None,
     columns: Assigned | None = None,
     pool: Columns = (),
+    participants: Participants | None = None,
 ) -> Fit | JndFit:
     """Fit a choice model to a table of responses, a dict of its columns, (winner, loser) pairs or a count matrix.
 
     `model` is 'btl', 'eba', 'thurstone', 'plackett-luce', 'jnd' or 'acm-jnd'. Left out, it is 'eba' with `aspects`,
     'jnd' for adaptive sessions, 'btl' for other pairs, and 'plackett-luce' for larger sets. `order_effect` is True
     or 'per-pair'. `columns` names the table's own column for a role, as in {"chosen": "answer"}.
+    `participants` is a table with a row for each participant, whose other columns are tested as covariates.
     Raises `Refusal` where the responses do not support the model.
     """
-    part = as_part(data, columns, pool)
+    part = as_part(data, columns, pool, participants)
     if isinstance(aspects, pd.DataFrame):
         aspects = required_aspects(part, aspect_table(aspects, [part]))
     likelihood_only = bool(order_effect or side_bias or penalised or aspects is not None or reference is not None)
@@ -69,7 +74,17 @@ def fit(
 def fit_model(choices: Choices, model: Model, reference: Any = None) -> Fit:
     model.check(choices)
     require_one_scale(win_graph(choices), choices.stimuli, model.penalised)
-    return Fit(_judged(choices), model, reference)
+    found = Fit(_judged(choices), model, reference)
+    found.refit = partial(_fit_subgroup, model=model, reference=reference)
+    return found
+
+
+def _fit_subgroup(choices: Choices, model: Model, reference: Any) -> Fit:
+    """Among a few participants of one taste, some stimulus often never loses."""
+    try:
+        return fit_model(choices, model, reference)
+    except NoFiniteEstimate:
+        return fit_model(choices, replace(model, penalised=True), reference)
 
 
 def estimate(
@@ -79,10 +94,11 @@ def estimate(
     penalised: bool = False,
     columns: Assigned | None = None,
     pool: Columns = (),
+    participants: Participants | None = None,
     **options: Any,
 ) -> Estimate:
     """The scale alone, without intervals or tests. For plain BTL this is quick, and takes any number of stimuli."""
-    part = as_part(data, columns, pool)
+    part = as_part(data, columns, pool, participants)
     choices, is_plain = part.choices, all(option is None or option is False for option in options.values())
     if is_plain and choices.are_pairs and (model or _default_model(choices, None, penalised)) == "btl":
         graph = win_graph(choices)
@@ -156,6 +172,7 @@ def _fit_jnd(choices: Choices, name: str) -> JndFit:
             raise
         notes.append(f"{refusal.cause}. The model only guesses their offsets.")
     found = JndFit(_judged(choices), name)
+    found.refit = partial(_fit_jnd, name=name)
     found.notes += notes
     return found
 

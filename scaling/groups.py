@@ -1,7 +1,6 @@
 """A fit for each block or group of a table."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
 from numbers import Integral
@@ -12,10 +11,11 @@ import pandas as pd
 from . import overview
 from .across import GroupTest, mean_bias
 from .errors import Refusal
-from .fitting import Estimate, estimate, fit, fit_model, fit_stepwise
+from .fitting import Estimate, estimate, fit, fit_stepwise
 from .inference import Bias
+from .input.participants import Participants
 from .input.roles import Assigned
-from .input.selection import Columns, Data, Part, as_part, as_table, column_names, split
+from .input.selection import Columns, Data, Part, as_table, column_names, split
 from .input.stimuli import aspect_table, aspects_for, required_aspects, stimulus_numbers
 from .likelihood import summary
 from .likelihood.fit import Fit
@@ -91,20 +91,19 @@ class Fits:
 
     @cached_property
     def group_tests(self) -> list[GroupTest]:
-        """Across the values of `by`, within each block, where all have the same model and stimuli."""
-        blocks: dict[tuple[Any, ...], list[tuple[Fit, pd.DataFrame]]] = {}
-        for scale, part in zip(self.scales, self.parts, strict=True):
-            if self.by and isinstance(scale, Fit):
-                block = tuple(value for column, value in scale.group.items() if column not in self.by)
-                blocks.setdefault(block, []).append((scale, part.rows))
-        tests = []
-        for members in blocks.values():
-            fits, tables = zip(*members, strict=True)
-            if len(fits) > 1 and all((fit.model, fit.stimuli) == (fits[0].model, fits[0].stimuli) for fit in fits):
-                with suppress(Refusal):
-                    joined = as_part(pd.concat(tables), pool=list(tables[0].columns))
-                    tests.append(GroupTest.of(fits, fit_model(joined.choices, fits[0].model), self.by))
-        return tests
+        """Across the values of `by`, within each block. Bare estimates do without."""
+        if not self.by or any(isinstance(scale, Estimate) for scale in self):
+            return []
+        blocks: dict[tuple[Any, ...], list[Part]] = {}
+        for part in self.all_parts:
+            block = tuple(value for column, value in part.choices.group.items() if column not in self.by)
+            blocks.setdefault(block, []).append(part)
+        fitted = {id(part): scale for part, scale in zip(self.parts, self.scales, strict=True)}
+        tests = (
+            GroupTest.of(parts, [fitted[id(part)] for part in parts if id(part) in fitted], self.by)
+            for parts in blocks.values()
+        )
+        return [test for test in tests if test]
 
     @property
     def warnings(self) -> list[str]:
@@ -135,9 +134,9 @@ class Fits:
     def __repr__(self) -> str:
         """The table of several fits by maximum likelihood, and otherwise each scale."""
         if self.likelihood_fits and len(self.all_parts) > 1:
-            body, remarks = [overview.tables(self)], overview.remarks(self)
+            body, remarks = [overview.tables(self, with_breakdowns=True)], overview.remarks(self)
         else:
-            body, remarks = [scale.describe(MOST_PRINTED) for scale in self], []
+            body, remarks = [*(scale.describe(MOST_PRINTED) for scale in self), overview.comparisons(self)], []
         return paragraphs(*([text] for text in body), notes([*remarks, *self.table_notes()]), self.refusals())
 
 
@@ -152,14 +151,15 @@ def fit_each(
     contrast_response: str | None = None,
     columns: Assigned | None = None,
     pool: Columns = (),
+    participants: Participants | None = None,
     **options: Any,
 ) -> Fits:
     """Fit each block (attribute, excerpt) and each value of `by`, with the options of `fit`.
 
     `stepwise` follows the 2006 paper's procedure in each. `contrast_response` names a stimulus column to fit that
-    function against.
+    function against. `by` may name a column of `participants`.
     """
-    parts = split(as_table(data, columns), by, pool)
+    parts = split(as_table(data, columns, participants=participants), by, pool)
     structure = None if aspects is None else aspect_table(aspects, parts)
     if stepwise:
         chosen_by_it = [model, estimates_only, options.pop("order_effect", False), options.pop("reference", None)]

@@ -1,6 +1,6 @@
 """What every model gives: a labelled scale that prints well."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,8 @@ import pandas as pd
 
 from .choices import Choices, Floats
 from .errors import Refusal, named
+from .people import summary as people
+from .people.panel import Panel
 from .screening import screen
 from .text import Grid, aligned, counted, label, notes, paragraphs
 
@@ -26,6 +28,7 @@ class Scale:
         self.values = values
         self.notes: list[str] = []
         self.curve: ContrastResponse | None = None
+        self.refit: Callable[[Choices], Scale] | None = None  # the same model, for the responses of a subgroup
 
     @property
     def stimuli(self) -> list[Any]:
@@ -46,7 +49,7 @@ class Scale:
     @property
     def remarks(self) -> list[str]:
         """About this fit alone."""
-        return self.notes
+        return self.notes + people.remarks(self.panel)
 
     @property
     def warnings(self) -> list[str]:
@@ -68,6 +71,11 @@ class Scale:
     def screening(self) -> pd.DataFrame:
         """How each participant answered, and whether that stands out."""
         return screen([self.choices])
+
+    @cached_property
+    def panel(self) -> Panel | None:
+        """The tests over participants, their groups and their covariates. None for fewer than two participants."""
+        return Panel(self.choices, self.refit) if self.refit and len(self.choices.participants) > 1 else None
 
     def contrast_response(self, contrasts: Mapping[Any, float]) -> "ContrastResponse":
         """Fit R = A C^p / (z^q + C^q) to the scale, or to the logarithm of a ratio scale."""
@@ -99,7 +107,7 @@ class Scale:
             fields |= {"scale_interval": np.transpose(self.bounds).tolist(), "interval_method": self.interval_method}
         if self.curve:
             fields["contrast_response"] = vars(self.curve)
-        return fields | self._fields() | {"warnings": self.warnings}
+        return fields | self._fields() | people.fields(self.panel) | {"warnings": self.warnings}
 
     def grid(self) -> Grid:
         """The table as text, from the highest value down."""
@@ -129,7 +137,7 @@ class Scale:
         title = [label(self.group)] * bool(self.group) + ["SIMULATED. " * self.choices.simulated + self.heading()]
         curve = [f"Contrast response: {self.curve}"] if self.curve else []
         table = [*aligned((headings, rows)), self.table_caption()]
-        return paragraphs(title, table, *self._paragraphs(), curve, notes(self.remarks))
+        return paragraphs(title, table, *people.paragraphs(self, most), *self._paragraphs(), curve, notes(self.remarks))
 
     def __repr__(self) -> str:
         return paragraphs([self.describe(MOST_PRINTED)], notes(self.choices.notes))

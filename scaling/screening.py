@@ -1,4 +1,4 @@
-"""Participants who disagree with the rest, or keep to one interval or side. They are flagged, never left out."""
+"""Participants who guess, disagree with the rest, or keep to one interval or side. They are flagged, and stay in."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,8 @@ from . import btl
 from .choices import NOT_SHOWN, Choices, Floats, participant_codes, totals
 from .connectivity import win_graph
 from .consistency import circular_triads
+from .people import guessing
+from .people.tastes import taste_groups
 
 FOLDS = 5
 ONE_SIDED_SHARE = 0.85
@@ -42,6 +44,8 @@ def screen(blocks: Sequence[Choices]) -> pd.DataFrame:
             flags[row] = (
                 flags[row] or f"chose the {names[int(some[row] > n[row] / 2)]} in {most[row] / n[row]:.0%} of pairs"
             )
+    for row in np.flatnonzero(guessing.guessers(sums)):
+        flags[row] = flags[row] or "chose no more consistently than by guessing"
     agreement = table["agreement"].to_numpy()
     if np.isfinite(agreement).sum() >= FEWEST_TO_COMPARE:
         usual = np.nanmedian(agreement)
@@ -72,28 +76,36 @@ def _tally(choices: Choices) -> dict[str, Floats]:
 
     pair = (choices.shown != NOT_SHOWN).sum(axis=1) == 2
     second, sides = choices.chosen == choices.shown[:, 1], choices.first_on_right
-    triads = circular_triads(choices)
-    return {
+    triads, by_others = circular_triads(choices), _by_others(choices)
+    return guessing.evidence(choices, by_others) | {
         "judgments": each(True),
         "second": each(pair & second & choices.ordered),
         "second of": each(pair & choices.ordered),
         "right": each(False if sides is None else second != sides),
         "right of": each(sides is not None),
-        "agreement": each(_agreement(choices) if people > 1 else False),
+        "agreement": each(_agreement(choices, by_others) if people > 1 else False),
         "agreement of": each(people > 1),
         "circular": each(False) if triads is None else triads[:, 0],
         "circular of": each(False) if triads is None else triads[:, 1],
     }
 
 
-def _agreement(choices: Choices) -> Floats:
-    """For each response, the share of the stimuli passed over that the others also put lower."""
+def _by_others(choices: Choices) -> Floats:
+    """The log value of each stimulus shown, on a scale from other participants of the same taste, if there are any."""
     assert choices.participant is not None
-    fold, (response, loser) = choices.participant % FOLDS, choices.beaten()
-    values = np.zeros((FOLDS, len(choices.stimuli)))
+    who, values, groups = choices.participant, np.zeros(choices.shown.shape), taste_groups(choices)
+    group = np.zeros_like(who) if groups is None else groups[who]
+    fold = group * FOLDS + who % FOLDS
     for held_out in np.unique(fold):
-        others = replace(choices, count=choices.count * (fold != held_out))
-        values[held_out] = btl.log_values(win_graph(others), penalised=True)
-    lead = values[fold[response], choices.chosen[response]] - values[fold[response], loser]
-    response = np.arange(len(fold))[response]
-    return totals(response, (1 + np.sign(lead.round(6))) / 2) / np.bincount(response)
+        others = (fold != held_out) & (group == held_out // FOLDS)
+        if others.any():
+            scale = btl.log_values(win_graph(replace(choices, count=choices.count * others)), penalised=True)
+            values[fold == held_out] = scale[choices.shown[fold == held_out]]
+    return values
+
+
+def _agreement(choices: Choices, by_others: Floats) -> Floats:
+    """For each response, the share of the stimuli passed over that the others also put lower."""
+    is_chosen = choices.shown == choices.chosen[:, None]
+    lead = by_others[is_chosen][:, None] - by_others
+    return ((1 + np.sign(lead.round(6))) / 2).mean(axis=1, where=~is_chosen & (choices.shown != NOT_SHOWN))

@@ -38,6 +38,10 @@ Columns = Annotated[
     ),
 ]
 Sheet = Annotated[str | None, _option("Rows", "The sheet of a workbook.", metavar="NAME")]
+ParticipantsFile = Annotated[
+    Path | None,
+    _option("Rows", "A table with a row for each participant; its columns are tested, and serve --by.", metavar="FILE"),
+]
 AspectsFile = Annotated[Path | None, _option("Model", "A table of stimulus,aspect for EBA.", metavar="FILE")]
 
 
@@ -74,6 +78,7 @@ def fit(
     pool: Pool = None,
     column: Columns = None,
     sheet: Sheet = None,
+    participants: ParticipantsFile = None,
     test: Annotated[list[str] | None, _option("Results", "A Wald test, as in 'A = B'.", metavar="HYPOTHESIS")] = None,
     bootstrap: Annotated[int | None, _option("Results", "Also bootstrap, with so many resamples.", metavar="N")] = None,
     residuals: Annotated[bool, _option("Results", "Also list the residuals.", "--residuals")] = False,
@@ -90,7 +95,7 @@ def fit(
     from ..report.fit_output import Extras, show
     from ..tables.comparisons import read_aspects, read_comparisons, refusals
 
-    table = read_comparisons(source, where or (), column or (), sheet)
+    table = read_comparisons(source, where or (), column or (), sheet, participants)
     structure = read_aspects(aspects, table, source) if aspects else None
     with refusals(source):
         fits = fit_each(

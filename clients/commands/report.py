@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from . import app
-from .fit import AspectsFile, By, Columns, Pool, Sheet, Source, Where
+from .fit import AspectsFile, By, Columns, ParticipantsFile, Pool, Sheet, Source, Where
 
 
 class FigureFormat(enum.StrEnum):
@@ -28,6 +28,7 @@ def report(
     pool: Pool = None,
     column: Columns = None,
     sheet: Sheet = None,
+    participants: ParticipantsFile = None,
 ) -> None:
     """Write one HTML page with scales, biases, matrices, response times, flags and a methods paragraph."""
     from ...study.errors import UserError
@@ -39,7 +40,7 @@ def report(
         raise UserError(f"--out {out}: the name must end in .html.")
     out = out or (source / "report.html" if source.is_dir() else source.with_name(f"{source.stem}-report.html"))
     require_replaceable(out)
-    table = read_comparisons(source, where or (), column or (), sheet)
+    table = read_comparisons(source, where or (), column or (), sheet, participants)
     structure = read_aspects(aspects, table, source) if aspects else None
     analysis = Analysis.of(source, table, structure, by or (), pool or (), where or ())
     with refusals(source):

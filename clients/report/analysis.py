@@ -16,6 +16,7 @@ from ...scaling.jnd_fit import JndFit
 from ...scaling.text import counted, label
 from ..tables.comparisons import is_data, read_comparisons, refusals
 from .page import Flag, Section, save_figures, write_page
+from .participants import participants_methods, participants_section
 from .quality import quality_section, response_times, times_section
 from .results import details_section, overview_section, scales_section
 
@@ -58,7 +59,11 @@ class Analysis:
         refused = [Flag(f"{label(group) or 'All'}: {reason}", "bad") for group, reason in fits.refused]
         sections = [
             *([Section("No scale", refused)] if refused else []),
-            *([scales_section(fits), *overview_section(fits), details_section(fits)] if fits else []),
+            *(
+                [scales_section(fits), *participants_section(fits), *overview_section(fits), details_section(fits)]
+                if fits
+                else []
+            ),
             *times_section(rows, seconds),
             quality_section(fits, rows, seconds, sessions.cautions() if sessions else []),
             Section("Methods", [" ".join([*self._how_collected(rows, sessions), *self._how_analysed()])]),
@@ -104,4 +109,4 @@ class Analysis:
             sentences.append("Intervals use a sandwich variance over participants and Student's t.")
         if any(isinstance(scale, JndFit) and len(scale.choices.participants) > 1 for scale in fits):
             sentences.append("Each participant was scaled alone, and the scales were averaged.")
-        return [*sentences, f"The analysis ran on psyrig {metadata.version('psyrig')}."]
+        return [*sentences, *participants_methods(fits), f"The analysis ran on psyrig {metadata.version('psyrig')}."]

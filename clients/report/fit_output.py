@@ -60,7 +60,7 @@ def show(fits: Fits, extras: Extras, as_json: bool, overview_only: bool) -> None
         for scale, (_, texts) in zip(fits, added, strict=True):
             parts += [scale.describe(), *texts] if texts or not overview_only else []
         if overview_only or len(fits) > 1:
-            parts.append(overview.tables(fits))
+            parts.append(overview.tables(fits, with_breakdowns=overview_only))
         remarks = overview.remarks(fits) if overview_only else []
         print(paragraphs(*([text] for text in parts), notes([*remarks, *fits.table_notes()])))
     if fits.refused:

@@ -14,6 +14,7 @@ from ...scaling.jnd_fit import JndFit
 from ...scaling.likelihood import summary
 from ...scaling.likelihood.fit import Fit
 from ...scaling.likelihood.models import Model
+from ...scaling.people import summary as people
 from ...scaling.scale import Scale
 from ...scaling.text import label, p_is
 from . import figures
@@ -52,7 +53,12 @@ def _family(members: list[tuple[Scale, Block]]) -> list[Part]:
         figure = figures.scales_figure({str(scale.group[column]): scale for scale in scales})
     charts = [Chart(figure, scales[0].caption(), f"scale {label(shared)}")]
     charts += [chart for scale, block in members for chart in _against_columns(scale, block)]
-    return [Section(label(shared), charts)] if shared else [*charts]
+    flags = [
+        Flag(f"For {label(scale.group)}: {text}" if len(scales) > 1 else text)
+        for scale in scales
+        for text in people.remarks(scale.panel)
+    ]
+    return [Section(label(shared), [*flags, *charts])] if shared else [*flags, *charts]
 
 
 def overview_section(fits: Fits) -> list[Section]:
@@ -66,7 +72,6 @@ def overview_section(fits: Fits) -> list[Section]:
     if columns := {title: biases for title, biases in columns.items() if any(biases)}:
         labels = [", ".join(short(str(value)) for value in fit.group.values()) for fit in models[:MOST_DRAWN]]
         parts.append(Chart(figures.bias_figure(labels, columns), "With 95% intervals.", "biases"))
-    parts += [Table(*overview.group_test_grid(test), summary.INDEPENDENT) for test in fits.group_tests]
     return [Section("Fit and biases" if columns else "Fit", parts)]
 
 

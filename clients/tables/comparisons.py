@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...scaling.errors import Refusal, named
 from ...scaling.input.forms import FORMS_IN_WORDS, MISSING, form_of, parse
+from ...scaling.input.participants import check_participants, id_column
 from ...scaling.input.roles import IGNORE, Assigned, Roles
 from ...scaling.input.selection import as_table
 from ...scaling.input.stimuli import check_aspects
@@ -26,20 +27,31 @@ def is_data(path: Path) -> bool:
 
 
 def read_comparisons(
-    path: Path, where: Sequence[str] = (), columns: Sequence[str] = (), sheet: str | None = None
+    path: Path,
+    where: Sequence[str] = (),
+    columns: Sequence[str] = (),
+    sheet: str | None = None,
+    participants: Path | None = None,
 ) -> pd.DataFrame:
-    """The rows that `where` selects, with standard column names. Both options are as the command line gives them."""
+    """The rows that `where` selects, with standard column names. The options are as the command line gives them."""
     given = _assignments("--column", "ROLE=NAME", columns)
     roles = {role: names if role == IGNORE else names[-1] for role, names in given.items()}
+    people = participants and read_participants(participants)
     with refusals(path):
         table = _from_journals(path) if is_data(path) else _from_file(path, roles, sheet)
-        table = as_table(table, roles, _assignments("--where", "COLUMN=VALUE", where))
+        table = as_table(table, roles, _assignments("--where", "COLUMN=VALUE", where), people)
     if "count" in table:
         cells = table["count"].astype("category").cat.remove_unused_categories()
         rows = cells.drop_duplicates()
         counts = {cell: count(f"{path}, row {row}", str(cell)) for row, cell in rows.items()}
         return table.assign(count=cells.map(counts).astype(float))
     return table
+
+
+def read_participants(path: Path) -> pd.DataFrame:
+    table = read_table(path, lambda names: bool(id_column(names)), "a column participant, and others such as age")
+    with refusals(path):
+        return check_participants(table.frame(restore))
 
 
 def read_aspects(path: Path, comparisons: pd.DataFrame, source: Path) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from .answers import with_names_chosen
 from .counting import counting
 from .doubts import cautions, refuse_doubtful
 from .forms import flags, from_matrix, from_rows, is_export, parse, with_presentation, without_impossible
+from .participants import COVARIATES, Participants, covariates_of, joined
 from .roles import BLOCK, Assigned, Roles, lower_names, require_column, with_usual_names, words
 from .unused import check_unused
 
@@ -33,11 +34,13 @@ Columns = str | Sequence[str]  # the name of one, or of several
 Where = Mapping[str, Sequence[str]]
 
 
-def as_part(data: Data, columns: Assigned | None = None, pool: Columns = ()) -> Part:
+def as_part(
+    data: Data, columns: Assigned | None = None, pool: Columns = (), participants: Participants | None = None
+) -> Part:
     """The responses that count, which must belong to one scale."""
     if isinstance(data, Part):
         return data
-    parts = split(as_table(data, columns), pool=pool)
+    parts = split(as_table(data, columns, participants=participants), pool=pool)
     if len(parts) > 1:
         raise Refusal(
             f"The table holds {len(parts)} blocks that differ in {named(parts[0].choices.group)}. "
@@ -46,10 +49,12 @@ def as_part(data: Data, columns: Assigned | None = None, pool: Columns = ()) -> 
     return parts[0]
 
 
-def as_table(data: Any, columns: Assigned | None = None, where: Where | None = None) -> pd.DataFrame:
+def as_table(
+    data: Any, columns: Assigned | None = None, where: Where | None = None, participants: Participants | None = None
+) -> pd.DataFrame:
     """The rows that `where` selects, with standard column names and the name of each chosen stimulus.
 
-    `columns` gives the table's own name for a role.
+    `columns` gives the table's own name for a role. The columns of `participants` join the table.
     """
     table = _as_frame(data)
     names = lower_names(table.columns.tolist())
@@ -59,7 +64,12 @@ def as_table(data: Any, columns: Assigned | None = None, where: Where | None = N
     roles = Roles.of(names, columns or {})
     roles.require(names)
     roles, taken = with_usual_names(table, roles)
-    table = without_impossible(roles.tidied(select(roles.added_to(table), where or {})))
+    table, where = roles.added_to(table), where or {}
+    of_people = {key: where[key] for key in where if participants is not None and _column_of(key) not in table}
+    table = without_impossible(roles.tidied(select(table, {key: where[key] for key in where if key not in of_people})))
+    if participants is not None:
+        table, renamed = joined(table, participants, counting(table, _unmarked)[0])
+        table, taken = select(table, of_people), [*taken, *renamed]
     table, read = with_names_chosen(table, roles)
     if notes := [note for note in (*taken, *read) if note not in table.attrs.get("notes", ())]:
         table = table.copy(deep=False)
@@ -91,7 +101,7 @@ def select(table: pd.DataFrame, where: Where) -> pd.DataFrame:
     A column whose name ends in `!` selects the rows that have none of them.
     """
     for key, values in where.items():
-        column = key.removesuffix("!").strip()
+        column = _column_of(key)
         require_column(column, list(table.columns))
         text = table[column].astype(str)
         present = list(text.unique())
@@ -103,6 +113,10 @@ def select(table: pd.DataFrame, where: Where) -> pd.DataFrame:
             wanted += same
         table = table.loc[text.isin(wanted) != key.endswith("!")]
     return table
+
+
+def _column_of(key: str) -> str:
+    return key.removesuffix("!").strip()
 
 
 def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Part]:
@@ -123,9 +137,10 @@ def split(table: pd.DataFrame, by: Columns = (), pool: Columns = ()) -> list[Par
         part = pd.factorize(part * len(table) + pd.factorize(table[column], use_na_sentinel=False)[0], sort=True)[0]
     if part.max() >= MOST_PARTS:
         raise Refusal(f"{named(columns)} split the table into {part.max() + 1} parts; the limit is {MOST_PARTS}.")
-    notes += cautions(table, choices, [*columns, *pool])
-    notes += check_unused(table, choices, part, [*columns, *pool])
-    choices = replace(choices, simulated=simulated, notes=(*table.attrs.get("notes", ()), *notes))
+    used, (covariates, untested) = [*columns, *pool, *table.attrs.get(COVARIATES, ())], covariates_of(table)
+    notes += [*cautions(table, choices, used), *check_unused(table, choices, part, used), *untested]
+    notes = (*table.attrs.get("notes", ()), *notes)
+    choices = replace(choices, covariates=covariates, simulated=simulated, notes=notes)
     if not columns:
         return [Part(with_presentation(choices, table), table)]
     order, sizes = np.argsort(part, kind="stable"), np.bincount(part)

@@ -251,7 +251,7 @@ class Fit(Scale):
 
     @property
     def remarks(self) -> list[str]:
-        return self.notes + summary.cautions(self)
+        return super().remarks + summary.cautions(self)
 
     def _columns(self) -> dict[str, Floats]:
         return super()._columns() | {"wald_se": self.scale_se}

@@ -16,6 +16,7 @@ from .residuals import TINY, Residuals, folded
 DRAWS = 3999
 MIN_ARRANGEMENTS = 100
 NUMBERS_PER_BATCH = 1_000_000
+SCORE_TEST, ROTATION = "score test", "rotation"
 
 
 @dataclass(frozen=True)
@@ -59,9 +60,14 @@ def of_groups(residuals: Residuals, who: Ints, group: Ints) -> ParticipantTest |
     return ParticipantTest(float(ndtr(z)), len(member), " and ".join(dict.fromkeys([between.method, within.method])))
 
 
+def of_single_units(residuals: Residuals, who: Ints, unit: Ints) -> ParticipantTest:
+    """Test that the units share one scale, where each is one participant or a part of one's responses."""
+    return ParticipantTest(residuals.p_alike(unit), int(who.max()) + 1, SCORE_TEST)
+
+
 def _floored(test: ParticipantTest, residuals: Residuals, unit: Ints) -> ParticipantTest:
     """A few participants can agree by chance more closely than their judgments are precise."""
-    if test.method != "rotation":
+    if test.method != ROTATION:
         return test
     return ParticipantTest(max(test.p, residuals.p_alike(unit) / 2), test.n_participants, test.method)
 
@@ -103,7 +109,7 @@ def _flipped(rows: Floats) -> ParticipantTest:
     for size in _batches(n):
         signs = random.normal(size=(size, n)) if is_few else random.integers(2, size=(size, n)) * 2.0 - 1
         drawn.append(((signs @ rows) ** 2).sum(axis=1) / (signs**2).mean(axis=1))
-    return ParticipantTest(_p((rows.sum(axis=0) ** 2).sum(), drawn), n, "rotation" if is_few else "sign flips")
+    return ParticipantTest(_p((rows.sum(axis=0) ** 2).sum(), drawn), n, ROTATION if is_few else "sign flips")
 
 
 def _shuffled(residuals: Residuals, who: Ints, design: Floats) -> ParticipantTest | None:
@@ -129,7 +135,7 @@ def _shuffled(residuals: Residuals, who: Ints, design: Floats) -> ParticipantTes
             drawn.append(explained(np.linalg.qr(anywhere)[0].swapaxes(1, 2)))
         else:
             drawn.append(explained(basis[:, random.permuted(np.tile(np.arange(n), (size, 1)), axis=1)].swapaxes(0, 1)))
-    return ParticipantTest(_p(explained(basis).item(), drawn), n, "rotation" if is_few else "permutation")
+    return ParticipantTest(_p(explained(basis).item(), drawn), n, ROTATION if is_few else "permutation")
 
 
 def _without(direction: Floats, columns: Floats) -> Floats:

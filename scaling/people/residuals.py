@@ -18,6 +18,7 @@ from ..connectivity import win_graph
 
 BIAS_STEPS = 4
 MAX_COLUMNS = 500
+PRIOR_UNITS = 3  # how many participants' scatter the variance by chance is worth
 TINY = 1e-12
 
 
@@ -32,6 +33,7 @@ class Residuals:
     count: Floats  # of judgments
     n_stimuli: int
     is_fitted: bool  # whether the scale came from these responses
+    is_adaptive: bool
 
     @classmethod
     def from_common_scale(cls, choices: Choices) -> "Residuals":
@@ -54,7 +56,16 @@ class Residuals:
             p = _shares(strength, response)
         variance = p * (1 - p)
         whole = totals(stimulus, count * variance)[stimulus] + TINY
-        return cls(response, stimulus, (won - p) / np.sqrt(whole), variance / whole, count, len(values), is_fitted)
+        return cls(
+            response,
+            stimulus,
+            (won - p) / np.sqrt(whole),
+            variance / whole,
+            count,
+            len(values),
+            is_fitted,
+            choices.adaptive,
+        )
 
     def information(self, unit: Ints) -> Floats:
         """The variance that chance alone gives the sums of each unit. `unit` has a code for each response."""
@@ -90,7 +101,11 @@ class Residuals:
         information = self.information(unit)
         weight = 1 / np.maximum(information, np.median(information))
         squares, mean, variance = self.piles(unit)
-        return float(chi_square_tail(weight @ squares, weight @ mean, weight**2 @ variance))
+        variance = weight**2 @ variance
+        if self.is_adaptive:  # a sampler makes a person's misses cancel, by as much as only their scatter shows
+            n, scatter = len(weight), np.var(weight * (squares - mean))
+            variance = min(variance, (n**2 * scatter + PRIOR_UNITS * variance) / (n - 1 + PRIOR_UNITS))
+        return float(chi_square_tail(weight @ squares, weight @ mean, variance))
 
 
 def chi_square_tail(value: Floats, mean: Floats, variance: Floats) -> Floats:

@@ -1,0 +1,50 @@
+"""The report's section on the participants: the tests over them, their groups and their covariates."""
+
+from ...scaling import overview
+from ...scaling.groups import Fits
+from ...scaling.people import summary
+from ...scaling.people.permutation import DRAWS, ParticipantTest
+from ...scaling.scale import Scale
+from ...scaling.text import label
+from . import figures
+from .drawings import MOST_NAMED
+from .page import Chart, Part, Section, Table
+from .results import MOST_DRAWN
+
+
+def participants_section(fits: Fits) -> list[Section]:
+    parts: list[Part] = [
+        Table(*grid, caption) for test in fits.group_tests for grid, caption in overview.group_test_grids(test)
+    ]
+    if len(fits) == 1 and (panel := fits.scales[0].panel):
+        parts.append(Table(*summary.tests_grid(summary.tests(panel))))
+    elif grid := overview.panel_grid(fits.scales):
+        parts.append(Table(*grid, overview.PANEL_CAPTION))
+    for index, scale in enumerate(fits):
+        if own := [part for each in summary.breakdowns(scale) for part in _breakdown(scale, each, index < MOST_DRAWN)]:
+            parts += [Section(label(scale.group), own)] if scale.group else own
+    has_panel = any(scale.panel for scale in fits)
+    return [Section("Participants and groups" if has_panel else "Groups", parts)] if parts else []
+
+
+def participants_methods(fits: Fits) -> list[str]:
+    sentences = []
+    if any(scale.panel for scale in fits) or any(isinstance(t.group_test, ParticipantTest) for t in fits.group_tests):
+        sentences.append(
+            f"Tests over participants used {DRAWS:,} permutations, sign flips or, for few participants, rotations of "
+            "each one's summed residuals under Luce's choice rule; a score test asked whether participants differ."
+        )
+    if any(scale.panel and scale.panel.groups for scale in fits):
+        sentences.append("Groups of participants were found by k-means on their own scales, against an even continuum.")
+    return sentences
+
+
+def _breakdown(scale: Scale, breakdown: summary.Breakdown, drawn: bool) -> list[Part]:
+    table = Table(*breakdown.grid, breakdown.caption)
+    if len(scale.stimuli) > MOST_NAMED:
+        return [breakdown.title, Section("All values", [table], folded=True)]
+    scales = {group.name: group.scale for group in breakdown.groups if group.scale}
+    if not (drawn and scales and all(own.stimuli == scale.stimuli for own in scales.values())):
+        return [breakdown.title, table]
+    name = f"by {breakdown.name} {label(scale.group)}"
+    return [breakdown.title, Chart(figures.scales_figure(scales), next(iter(scales.values())).caption(), name), table]
