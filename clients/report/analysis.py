@@ -57,7 +57,9 @@ class Analysis:
         rows = pd.concat([part.rows for part in fits.all_parts]).sort_index()
         sessions, seconds = self._sessions(rows), response_times(rows)
         refused = [Flag(f"{label(group) or 'All'}: {reason}", "bad") for group, reason in fits.refused]
+        read = [Flag(note) for note in fits.all_parts[0].rows.attrs.get("notes", ())]
         sections = [
+            *([Section("How the data were read", read)] if read else []),
             *([Section("No scale", refused)] if refused else []),
             *(
                 [scales_section(fits), *participants_section(fits), *overview_section(fits), details_section(fits)]

@@ -89,13 +89,13 @@ def _assignments(option: str, form: str, given: Sequence[str]) -> dict[str, list
 
 
 def _from_journals(path: Path) -> pd.DataFrame:
-    from .responses import data_rows, never_shown, results
+    from .responses import never_shown, read_data, results
 
-    if not (rows := data_rows(path)):
+    rows, notes = read_data(path)
+    if not rows:
         raise UserError(f"{path} holds no responses yet. Run a session first.")
-    table = pd.DataFrame(rows)
-    if missing := never_shown(path, results(rows)[0]):
-        table.attrs["notes"] = [f"Never shown, and so on no scale: {named(missing)}."]
+    table, missing = pd.DataFrame(rows), never_shown(path, results(rows)[0])
+    table.attrs["notes"] = [*notes, f"Never shown, and so on no scale: {named(missing)}."] if missing else notes
     return table
 
 

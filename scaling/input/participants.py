@@ -31,7 +31,8 @@ def check_participants(participants: Participants) -> pd.DataFrame:
         raise Refusal(
             f"The participants need a column 'participant', and no name twice. They have {named(table.columns)}."
         )
-    for row, name in table[key][table[key].str.casefold().duplicated() & (table[key] != "")].items():
+    ids: Any = table[key]
+    for row, name in ids[ids.str.casefold().duplicated() & (ids != "")].items():
         raise Refusal(f"row {row}: '{name}' has a row already. Keep one for each participant.")
     others = table.drop(columns=key).map(lambda cell: "" if cell.casefold() in UNKNOWN else cell)
     for column, cells in others.items():
@@ -41,9 +42,9 @@ def check_participants(participants: Participants) -> pd.DataFrame:
             raise Refusal(
                 f"row {row}: the {column} '{cells[row]}' is no number, as the others are. Write one, or nothing."
             )
-        for name, other in twins(cells[is_text].unique()):
+        for name, other in twins(dict.fromkeys(cells[is_text])):
             raise Refusal(f"'{name}' and '{other}' in '{column}' look like one label. Spell them alike, or rename one.")
-    return others.set_axis(pd.Index(table[key], name="participant"))
+    return others.set_axis(pd.Index(ids, name="participant"))
 
 
 def joined(table: pd.DataFrame, participants: Participants, counted: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -75,12 +76,12 @@ def covariates_of(table: pd.DataFrame) -> tuple[dict[str, dict[Any, Any]], list[
         return {}, []
     people, found, unique = table.drop_duplicates("participant").set_index("participant"), {}, []
     for name in names:
-        cells = people[name].astype(object)
-        numbers = _numbers(cells := cells[cells != ""])
+        known = {person: cell for person, cell in people[name].items() if cell != ""}
+        numbers = _numbers(known.values())
         if np.isfinite(numbers).all() and len(set(numbers)) > 2:
-            found[name] = dict(zip(cells.index, numbers.tolist(), strict=True))
-        elif cells.nunique() <= max(len(cells) / 2, 2):
-            found[name] = cells.to_dict()
+            found[name] = dict(zip(known, numbers.tolist(), strict=True))
+        elif len(set(known.values())) <= max(len(known) / 2, 2):
+            found[name] = known
         else:
             unique.append(name)
     return found, [f"Not tested: {named(unique)}, in which few participants share a label."] if unique else []

@@ -102,7 +102,8 @@ def test_blocks_get_their_own_scales_and_a_bias_over_all_of_them():
     assert overall.value == pytest.approx(np.sqrt(fits[0].theta.value * fits[1].theta.value))
     assert overall.interval[0] < 1.5 < overall.interval[1]
     assert scaling.fit(table, pool=["attribute"]).values == pytest.approx(0.25, abs=0.08)
-    assert scaling.fit_each(table, by="attribute").group_tests[0].group_test.p < 1e-10
+    (test,) = scaling.fit_each(table, by="attribute").group_tests
+    assert test.group_test.p < 0.002 and test.group_test_independent.p < 1e-10
 
 
 def test_a_number_that_names_a_group_is_not_taken_for_a_position():
