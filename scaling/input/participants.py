@@ -76,7 +76,7 @@ def covariates_of(table: pd.DataFrame) -> tuple[dict[str, dict[Any, Any]], list[
         return {}, []
     people, found, unique = table.drop_duplicates("participant").set_index("participant"), {}, []
     for name in names:
-        known = {person: cell for person, cell in people[name].items() if cell != ""}
+        known = {person: cell for person, cell in people[name].items() if str(cell)}
         numbers = _numbers(known.values())
         if np.isfinite(numbers).all() and len(set(numbers)) > 2:
             found[name] = dict(zip(known, numbers.tolist(), strict=True))

@@ -63,7 +63,7 @@ def _own_scales(choices: Choices) -> Floats:
 
 
 def _least_noise(judgments: float, n_stimuli: int) -> float:
-    """The variance that chance gives an own scale in any direction. A few answers can be equal without being precise."""
+    """The variance that chance gives an own scale in any direction. A few answers can be equal, yet imprecise."""
     information = 0.4 * judgments / (n_stimuli - 1)
     return information / (information + OWN_SD**-2) ** 2
 
