@@ -12,6 +12,7 @@ from ..study.stimuli import Stimulus
 from ..study.study import Attribute, Study
 from ..study.text import fill
 from . import squares
+from .questions import ALL_PAIRS
 
 Order = list[tuple[Attribute | None, int]]  # the attribute and the group of each block
 
@@ -40,14 +41,16 @@ def balance(
     squared = [attribute.name for attribute in study.blocks.attributes if not attribute.last]
     met = [(index, block) for blocks in sessions for index, block in enumerate(blocks)]
     both = (False, True)
-    tallies: dict[str, tuple[Iterable[Any], Counter[Any]]] = {
-        "mirrored pairs or not": (both, Counter(blocks[0].mirrored for blocks in sessions))
-    }
+    mirrors = study.design.sampler == ALL_PAIRS
+    tallies: dict[str, tuple[Iterable[Any], Counter[Any]]] = {}
+    if mirrors:
+        tallies["mirrored pairs or not"] = (both, Counter(blocks[0].mirrored for blocks in sessions))
     if sequential:
         tallies["side of the first interval, in each block"] = (
             product(names, both),
             Counter(((b.attribute, b.group), b.first_on_right) for _, b in met),
         )
+    if sequential and mirrors:
         tallies["mirroring and side together, in each block"] = (
             product(names, both, both),
             Counter(((b.attribute, b.group), b.mirrored, b.first_on_right) for _, b in met),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...controller.presentations import has_play_buttons
 from ...controller.questions import ALL_PAIRS, expected_responses
 from ...protocol.events import Started
-from ...study.study import Blocks, Simulation
+from ...study.study import Blocks, Simulation, Study
 from ...study.text import Text
 
 
@@ -25,7 +25,10 @@ def idle_settings(started: Started) -> Iterator[str]:
         yield "design.both_orders is overridden by every attribute. Remove it, or remove theirs."
 
 
-def idle_simulation(simulation: Simulation, sequential: bool) -> Iterator[str]:
+def idle_simulation(study: Study, sequential: bool) -> Iterator[str]:
+    simulation, attributes = study.simulation or Simulation(), {each.name for each in study.blocks.attributes}
+    if simulation.values and attributes and attributes <= simulation.attributes.keys():
+        yield "simulation.values is overridden for every attribute. Remove it, or remove theirs."
     if simulation.order_bias and not sequential:
         yield "simulation.order_bias needs stimuli that come one after another. Remove it, or use side_bias."
 

@@ -141,8 +141,8 @@ class Plan:
         """A study that has run with such a key goes on, since its unfinished sessions would not survive the mending."""
         started, tolerated = self.started(), set(idle.idle_settings(self.past.started) if self.past else ())
         problems = list(idle.idle_settings(started))
-        if simulated and self.study.simulation:
-            problems += idle.idle_simulation(self.study.simulation, self.sequential)
+        if simulated:
+            problems += idle.idle_simulation(self.study, self.sequential)
         for problem in problems:
             if problem in tolerated:
                 self.findings.note(f"This may stay, as the study has sessions; in a new study, {problem}")

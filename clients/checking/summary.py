@@ -29,7 +29,8 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
     )
     if participants:
         counts = balance(study, plan.stimuli, participants, plan.sequential)
-        yield f"Balance for {participants} participants (fewest to most in any cell):"
+        heading = " (fewest to most in any cell):" if counts else ": this design has nothing to counterbalance."
+        yield f"Balance for {participants} participants{heading}"
         for name, (fewest, most) in counts.items():
             yield f"  {fewest:3} to {most:<3} {name}"
     yield from (f"Note: {note}" for note in plan.findings.notes)

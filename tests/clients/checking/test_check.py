@@ -66,6 +66,7 @@ def test_check_remarks_on_twins(tmp_path):
         ("[blocks]\nper_sitting = 50", "ab", "", "counts blocks, and the study has 1"),
         ("[[blocks.attributes]]\nname = 'x'\nword = 'dark'", "ab", "", "the word 'dark' is never shown"),
         ("both_orders = true\n[[blocks.attributes]]\nname = 'x'\nboth_orders = false", "ab", "", "overridden"),
+        ("[blocks]\nattributes = ['x']\n[simulation]\nvalues = 'v'\nattributes.x = 'w'", "ab", "", "overridden for"),
         ("[simulation]\norder_bias = 1", "ab", "", "one after another"),
         ("", "a", "", "only one stimulus"),
         ("familiarise = true", "ab", "", "has none"),
