@@ -12,9 +12,8 @@ from typing import ClassVar, Literal, Protocol
 
 from ..study.errors import UserError
 from ..study.model import Model
-from .display_curve import DARKEST_SHARE
 from .display_profile import DisplayProfile
-from .display_readings import LEAST_OUTLIER, OUTLIER_SD, TOP
+from .display_readings import DIM, LEAST_OUTLIER, OUTLIER_SD, TOP
 from .meter import BadReading, Light, Meter, OutOfRange
 from .store import Profile
 
@@ -162,7 +161,7 @@ class Bench:
 def checked_shares(profile: DisplayProfile) -> list[float]:
     """The levels of a check, from the screen's black (0) to its white (1)."""
     black, white = profile.black_cd_m2, profile.white_cd_m2
-    dark = [share for share in DARK_SHARES if black + share * (white - black) >= DARKEST_SHARE * white]
+    dark = [share for share in DARK_SHARES if black + share * (white - black) >= DIM * white]
     return [*dark, *CHECKED_SHARES]
 
 

@@ -47,9 +47,8 @@ def profile_of(chromaticities_xy: Sequence[float], curve: Encoding) -> bytes:
     if curve == "srgb":
         table = to_linear(np.linspace(0, 1, 4096), curve).astype(np.float32)
         return imagecodecs.cms_profile("rgb", whitepoint=white, primaries=primaries, transferfunction=table)
-    return imagecodecs.cms_profile(
-        "rgb", whitepoint=white, primaries=primaries, gamma=1 if curve == "linear" else curve
-    )
+    gamma = 1 if curve == "linear" else curve
+    return imagecodecs.cms_profile("rgb", whitepoint=white, primaries=primaries, gamma=gamma)
 
 
 def coded_profile(primaries: int, transfer: int) -> bytes:
@@ -72,7 +71,7 @@ def declared(image: Image.Image, data: bytes, encoding: Encoding | None) -> byte
     """The profile that an opened file embeds, or that stands for what it says in other ways."""
     if image.format == "PNG" and (codes := _after(b"\0\0\0\4cICP", data.partition(b"IDAT")[0])):
         return coded_profile(codes[0], codes[1])
-    if profile := image.info.get("icc_profile"):
+    if (profile := image.info.get("icc_profile")) and image.mode != "LAB":  # which Pillow has made sRGB already
         return profile
     if image.format == "PNG":
         return None if "srgb" in image.info else _of_png_chunks(image, encoding)
@@ -106,10 +105,10 @@ def _says_adobe_rgb(exif: Image.Exif) -> bool:
 def is_srgb(profile: bytes) -> bool:
     """By what it does, since a profile's name may say sRGB of a linear one."""
     name, channels = _space(profile)
+    if name == "cmyk":
+        return False
     probes = np.indices([16] * channels).reshape(channels, 1, -1).T.astype(np.float32) / 15
-    return name != "cmyk" and np.allclose(
-        _linear(probes, profile), to_linear(probes, "srgb"), atol=SAME_LIGHT, rtol=0.01
-    )
+    return np.allclose(_linear(probes, profile), to_linear(probes, "srgb"), atol=SAME_LIGHT, rtol=0.01)
 
 
 def has_curve(profile: bytes, encoding: Encoding) -> bool:
@@ -126,9 +125,8 @@ def to_srgb(colour: np.ndarray, profile: bytes) -> Converted:
     white = np.inf if colour.dtype.kind == "f" else 1  # above it, floating point has highlights
     outside_share = float(((sample < -OUTSIDE) | (sample > white + OUTSIDE)).any(axis=2).mean())
     if colour.dtype == np.uint8 and colour.shape[2] > 1:
-        return Converted(
-            _transformed(colour, profile, imagecodecs.cms_profile("srgb"), np.uint8), "srgb", outside_share
-        )
+        encoded = _transformed(colour, profile, imagecodecs.cms_profile("srgb"), np.uint8)
+        return Converted(encoded, "srgb", outside_share)
     return Converted(_linear(colour, profile).clip(0, white), "linear", outside_share)
 
 

@@ -13,7 +13,7 @@ Size = tuple[int, int]
 
 TEXT_BAND = 0.1  # of the height: the question stands above the stimuli, and the footer below them
 BUTTON_BAND = 0.24  # the same, where buttons stand below a picture
-PHOTODIODE = 0.06  # the same, for the side of its patch
+PHOTODIODE = 0.06  # of the height, for the side of its patch
 FILL = 0.92  # of its cell, for a picture that is reduced to fit
 
 

@@ -36,6 +36,7 @@ def light(path, encoding=None):
         *[("RGB", suffix) for suffix in ("JPG", "bmp", "webp", "gif", "tif", "ppm")],
         ("CMYK", "jpg"),
         ("CMYK", "tiff"),
+        ("LAB", "tiff"),
     ],
 )
 def test_8_bit_modes_give_the_same_light(tmp_path, mode, suffix):

@@ -10,24 +10,16 @@ import pytest
 from psyrig.drivers.display.keyboard import MAC_PLACES
 from psyrig.protocol.messages import Item, Prepare
 from psyrig.study.audio import Sound
-from support.screen import Screen
-from support.xvfb import Xvfb
 
 SOUNDS = [Sound(file="a.wav", sha256="", duration_s=1, routing={})] * 10
 DIGIT_ROW = range(10, 20)
 Q, R, A, F, B, COMMA, SHIFT = 24, 27, 38, 41, 56, 59, 50
 
 
-@pytest.fixture(scope="module")
-def xvfb():
-    with Xvfb((320, 240)) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def screen(xvfb):
-    with Screen(xvfb) as running:
-        yield running
+@pytest.fixture(autouse=True, scope="module")
+def us_layout_afterwards(xvfb):
+    yield
+    xvfb.set_layout("us")
 
 
 def ask(screen, xvfb, folder, layout, labels):
