@@ -10,7 +10,6 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from psyrig.controller import samplers
 from psyrig.scaling.choices import Choices
@@ -165,10 +164,9 @@ GUESSERS = {
 
 
 def rate(case, seeds, *arguments):
-    def batch(some):
-        return [case(np.random.default_rng(seed), *arguments) for seed in some]
-
-    return np.mean(np.concatenate(Parallel()(delayed(batch)(some) for some in np.array_split(seeds, 8))), axis=0)
+    """Adaptive sessions are slow to simulate, and get a fifth of the seeds."""
+    seeds = seeds[: len(seeds) // 5] if case.keywords.get("design") is adaptive else seeds
+    return np.mean([case(np.random.default_rng(seed), *arguments) for seed in seeds], axis=0)
 
 
 def timed(n_people, n_stimuli, n_pairs):
@@ -181,27 +179,21 @@ def timed(n_people, n_stimuli, n_pairs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=400)
+    parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument(
         "--first-seed", type=int, default=10_000, help="the thresholds were chosen on seeds below 1,000"
     )
-    parser.add_argument("--without", default="\0", help="leave out the rows with this in their name")
     options = parser.parse_args()
     seeds = options.first_seed + np.arange(options.seeds)
 
-    def rows(cases):
-        return [(name, case) for name, case in cases.items() if options.without not in name]
-
     print("| Test | False alarms | Power |\n|---|--:|--:|")
-    for name, case in rows(TESTS):
-        print(
-            f"| {name} | {rate(case, seeds, 0.0):.1%} | {rate(case, seeds[: len(seeds) // 2], 0.7):.0%} |", flush=True
-        )
+    for name, case in TESTS.items():
+        print(f"| {name} | {rate(case, seeds, 0.0):.1%} | {rate(case, seeds, 0.7):.0%} |", flush=True)
     print("\n| People | Split |\n|---|--:|")
-    for name, case in rows(SPLITS):
+    for name, case in SPLITS.items():
         print(f"| {name} | {rate(case, seeds):.1%} |", flush=True)
     print("\n| One guesser | Flagged | Others flagged |\n|---|--:|--:|")
-    for name, case in rows(GUESSERS):
+    for name, case in GUESSERS.items():
         print("| {} | {:.0%} | {:.1%} |".format(name, *rate(case, seeds)), flush=True)
     for size in ((24, 8, 56), (400, 100, 300)):
         print("\n{} people, {} stimuli, {} pairs each:".format(*size), f"{timed(*size):.2f} s")

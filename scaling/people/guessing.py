@@ -10,7 +10,7 @@ from .residuals import TINY, Residuals, chi_square_tail
 
 MIN_LOG_ODDS = 4.0  # for guessing, against choosing as the others do
 MIN_USUAL_Z = 6.0  # of the others' consistency with themselves
-CHANCE_Z, CHANCE_P = 2.3, 0.05
+CHANCE_Z, CHANCE_P = 2.0, 0.05
 
 
 def evidence(choices: Choices, by_others: Floats) -> dict[str, Floats]:

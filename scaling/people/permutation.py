@@ -85,12 +85,15 @@ def _contrasts(residuals: Residuals, who: Ints, group: Ints) -> Floats:
     return _standardised(contrasts, totals(person, information * (1 - share)) + TINY)[0]
 
 
-def _standardised(sums: Floats, information: Floats) -> tuple[Floats, Floats]:
+def _standardised(sums: Floats, information: Floats, is_centred: bool = False) -> tuple[Floats, Floats]:
     """Rows of like variance, however many responses each participant gave; and how much of an effect shows in each.
 
     A row's variance is its information, plus the square of that times the variance between participants.
+    Rows that are centred on a common fit have lost their own share of both.
     """
-    between = max(((sums**2).sum() - information.sum()) / (information**2).sum(), 0)
+    share = information / information.sum() if is_centred else np.zeros(len(sums))
+    excess = ((sums**2).sum(axis=1) - information * (1 - share)) / information
+    between = max(excess.sum() / (information @ (1 - 2 * share + share @ share) + TINY), 0)
     sd = np.sqrt(information + between * information**2)
     return sums / sd[:, None], information / sd
 
@@ -113,29 +116,23 @@ def _flipped(rows: Floats) -> ParticipantTest:
 
 
 def _shuffled(residuals: Residuals, who: Ints, design: Floats) -> ParticipantTest | None:
-    """That the participants' sums are unrelated to their rows of `design` (Freedman & Lane 1983)."""
-    rows, gain = _standardised(residuals.sums(who), residuals.information(who))
+    """That the participants' sums are unrelated to their rows of `design`, which are shuffled."""
+    rows, gain = _standardised(residuals.sums(who), residuals.information(who), is_centred=True)
     n, mean, random = len(rows), gain[:, None] / np.linalg.norm(gain), np.random.default_rng(0)
     effects, sizes, _ = np.linalg.svd(_without(mean, mean * design), full_matrices=False)
     effects = effects[:, sizes > 1e-9]
     if not 0 < effects.shape[1] < n - 1:
         return None
-    rows, basis = _whitened(_without(mean, rows)), np.vstack([mean.T, effects.T])
-
-    def explained(bases: Floats) -> Floats:
-        parts = ((bases.reshape(-1, n) @ rows) ** 2).sum(axis=1).reshape(-1, len(basis))
-        return parts[:, 1:].sum(axis=1) / ((rows**2).sum() - parts[:, 0] + TINY)
-
-    alike = np.unique(design, axis=0, return_counts=True)[1]
+    rows, alike = _whitened(_without(mean, rows)), np.unique(design, axis=0, return_counts=True)[1]
     is_few, drawn = lgamma(n + 1) - sum(lgamma(size + 1) for size in alike) < log(MIN_ARRANGEMENTS), []
-    for size in _batches(basis.size):
+    for size in _batches(effects.size):
         if is_few:
-            anywhere = random.normal(size=(size, n, len(basis)))
-            anywhere[:, :, :1] = mean
-            drawn.append(explained(np.linalg.qr(anywhere)[0].swapaxes(1, 2)))
+            others = random.normal(size=(size, *effects.shape))
         else:
-            drawn.append(explained(basis[:, random.permuted(np.tile(np.arange(n), (size, 1)), axis=1)].swapaxes(0, 1)))
-    return ParticipantTest(_p(explained(basis).item(), drawn), n, ROTATION if is_few else "permutation")
+            others = effects[random.permuted(np.tile(np.arange(n), (size, 1)), axis=1)]
+        others = np.linalg.qr(_without(mean, others))[0].swapaxes(1, 2)
+        drawn.append(((others.reshape(-1, n) @ rows) ** 2).reshape(size, -1).sum(axis=1))
+    return ParticipantTest(_p(((effects.T @ rows) ** 2).sum(), drawn), n, ROTATION if is_few else "permutation")
 
 
 def _without(direction: Floats, columns: Floats) -> Floats:

@@ -83,12 +83,14 @@ class Residuals:
         """
         cell, cells = pd.factorize(unit[self.response] * self.n_stimuli + self.stimulus)
         owner, stimulus = np.divmod(np.asarray(cells), self.n_stimuli)
-        sums, share = totals(cell, self.count * self.value), np.zeros(len(cells))
+        value, sums, share = self.value, totals(cell, self.count * self.value), np.zeros(len(cells))
         if self.is_fitted:  # the fit has taken up each unit's own share of its misses
             share = np.minimum(totals(cell, self.count * self.variance), 1)
             sums -= share * totals(stimulus, sums)[stimulus]
-        mean = totals(owner, (1 - share) * totals(cell, self.count * self.value**2))
-        value = self.value * (1 - share[cell]) ** 0.25
+            outcomes = self.count.sum() - self.count[np.diff(self.response, prepend=-1) > 0].sum()
+            value = value / np.sqrt(max(1 - (self.n_stimuli - 1) / outcomes, 0.25))  # and a little of each one
+        mean = totals(owner, (1 - share) * totals(cell, self.count * value**2))
+        value = value * (1 - share[cell]) ** 0.25
         rows = csr_array((value * np.sqrt(self.count), (self.response, cell)))
         products = totals(owner, (rows.T @ rows).power(2).sum(axis=1))
         with_itself = totals(

@@ -54,7 +54,13 @@ def breakdowns(scale: "Scale") -> list[Breakdown]:
     caption = " ".join([*members, "The groups come from these same responses, so their intervals are too narrow."])
     title = f"The participants fall into {len(panel.groups)} groups with different tastes."
     return [
-        Breakdown("taste", title, panel.groups, _grid(scale, panel.groups), caption + _penalty(scale, panel.groups)),
+        Breakdown(
+            "taste",
+            title,
+            panel.groups,
+            _grid(panel.groups[0].scale or scale, panel.groups),
+            caption + _penalty(scale, panel.groups),
+        ),
         *found,
     ]
 
@@ -119,7 +125,9 @@ def _penalty(scale: "Scale", groups: Sequence[Subgroup]) -> str:
 
 
 def _grid(scale: "Scale", groups: Sequence[Subgroup], slope: pd.Series | None = None) -> Grid:
+    """From the highest value on `scale` down."""
     names = [scale.stimuli[index] for index in np.argsort(-scale.values, kind="stable")]
+    names = list(dict.fromkeys([*names, *(name for g in groups if g.scale for name in g.scale.stimuli)]))
     columns = {f"{g.name} ({counted(len(g.participants), 'participant')})": _cells(g.scale) for g in groups}
     if slope is not None:
         columns["Slope"] = {name: f"{value:+.2g}" for name, value in slope.items()}
