@@ -188,7 +188,8 @@ def _refuse_twins(table: pd.DataFrame, shown: Ints, stimuli: list[Any]) -> None:
     twice = (ranked[:, 1:] == ranked[:, :-1]) & (ranked[:, 1:] != NOT_SHOWN)
     if twice.any():
         name = stimuli[ranked[:, 1:][twice][0]]
-        raise refuse_rows(table, twice.any(axis=1), f"'{name}' is compared with itself. Delete the row.")
+        remedy = "Delete the row; or, if a further column tells the two apart, join it, as in --column a=type1+level1."
+        raise refuse_rows(table, twice.any(axis=1), f"'{name}' is compared with itself. {remedy}")
     for name, other in twins([] if is_export(table) else stimuli):  # psyrig's own names are not typed by hand
         here, there = ((shown == stimuli.index(each)).any(axis=1) for each in (name, other))
         if not (here & there).any():

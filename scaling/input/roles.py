@@ -15,6 +15,7 @@ from .forms import FORMS, form_of
 from .names import as_text
 
 IGNORE = "ignore"
+OWN_NAMES = "own names"  # in a table's `attrs`: what its columns were called before they got a role's name
 OF_A_RESPONSE = [*dict.fromkeys(column for form in FORMS for column in form), "count"]
 ROLES = [*OF_A_RESPONSE, "participant", "first_side", "attribute", "excerpt", "group", *LEFT_OUT, "response_time_s"]
 ROLES += [IGNORE]
@@ -81,7 +82,9 @@ class Roles:
         """With a column for each role. Its sources stay, so that rows can be selected by either name."""
         if not self.sources:
             return table
-        return table.assign(**{role: _joined(table, own) for role, own in self.sources.items() if role != IGNORE})
+        table = table.assign(**{role: _joined(table, own) for role, own in self.sources.items() if role != IGNORE})
+        table.attrs[OWN_NAMES] = {role: self.own_name(role) for role in self.sources}
+        return table
 
     def tidied(self, table: pd.DataFrame) -> pd.DataFrame:
         """Without the columns that are ignored or set aside, and those that now stand under the name of a role."""
@@ -94,8 +97,9 @@ def with_usual_names(table: pd.DataFrame, roles: Roles) -> tuple[Roles, list[str
     """Also the participants and the counts, where a column has a usual name for them; and a note on each."""
     names, sources, notes = table.columns.tolist(), dict(roles.sources), []
     for role, usual, meaning in (("participant", PARTICIPANT, "participants"), ("count", COUNT, "counts")):
-        found = [name for name in roles.free(names) if usual.fullmatch(words(name))]
-        if found and role not in roles.standard(names):
+        found = [name for name in roles.free(names) if name != role and usual.fullmatch(words(name))]
+        is_blank = found and role in names and role not in sources and not any(map(as_text, table[role].unique()))
+        if found and (role not in roles.standard(names) or is_blank):
             if any(not np.array_equal(table[name].factorize()[0], table[found[0]].factorize()[0]) for name in found):
                 raise Refusal(f"Each of {named(found)} could hold the {meaning}. Name one: {option(role, found[0])}.")
             sources[role] = found[:1]

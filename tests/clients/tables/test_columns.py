@@ -80,6 +80,29 @@ def test_a_column_that_parts_the_responses_is_refused_with_options_that_work(sav
     assert (len(fitted(path, *by)["fits"]), len(fitted(path, *pool)["fits"])) == (2, 1)
 
 
+def test_many_blocks_under_an_unknown_name_are_asked_about():
+    values = (dict(zip(VALUES, np.roll([1, 2, 4, 8], turn), strict=True)) for turn in range(25))
+    table = pd.concat(judged_pairs(own, 6, seed=seed).assign(billede=seed) for seed, own in enumerate(values))
+    with pytest.raises(scaling.Refusal, match="--by billede"):
+        scaling.fit(table)
+
+
+def test_shares_in_place_of_counts_are_not_passed_over(saved):
+    table = COUNTS.drop(columns="count").assign(anteil=["90%", "10%", "80.5%", "19.5%", "70%", "30%"])
+    assert "takes only whole counts" in refusal("fit", saved(table))
+
+
+def test_a_part_of_the_names_that_was_left_aside_is_asked_about(saved):
+    table = judged_pairs({f"{kind}_{level}": 3**level for kind in "xy" for level in (1, 2)}, repetitions=12)
+    table = table.loc[table["first"].str[0] != table["second"].str[0]]
+    cells = [table[role].str[place] for role in ("first", "second") for place in (0, 2)]
+    parts = dict(zip(["stim1", "level1", "stim2", "level2"], cells, strict=True))
+    path = saved(pd.DataFrame(parts).assign(choice=np.where(table["chosen"] == table["first"], 1, 2)))
+    one, other, dismiss = offered(refusal("fit", path))
+    assert scale_of(path, *one, *other) == pytest.approx(scaling.fit(table).scale.to_dict())
+    assert len(scale_of(path, *dismiss)) == 2
+
+
 def test_participants_under_an_unknown_name_are_asked_about(saved):
     path = saved(judged_pairs(VALUES, 12, 4, sd=1).rename(columns={"participant": "smager"}))
     assert fitted(path, *offered(refusal("fit", path))[2])["fits"][0]["n_participants"] == 12
