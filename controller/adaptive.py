@@ -1,17 +1,16 @@
 """An adaptive block: a sampler, its stopping rules, and the order in which each set is presented."""
 
 import copy
-import inspect
 import random
 import threading
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 from ..study.adaptive import Adaptive
-from .samplers import create, kind
+from .samplers import create, kind, takes
 from .stopping import Stopping
 
 if TYPE_CHECKING:
@@ -29,36 +28,44 @@ class AdaptiveQuestions:
         n_stimuli: int,
         sequential: bool,
         seed: str,
-        earlier: Sequence[tuple[Sequence[int], int]] = (),
+        columns: Mapping[str, Sequence[str]] | None = None,
+        population: Sequence[Sequence[tuple[Sequence[int], int]]] | None = None,
         foresee: bool = True,
     ) -> None:
         """With `foresee`, the set that follows each possible answer is found while the participant is deciding."""
-        size, options = settings.size(n_stimuli, sequential), settings.options()
-        self.sampler = create(name, n_stimuli, size, seed, **options, **({"earlier": earlier} if earlier else {}))
+        size = settings.size(n_stimuli, sequential)
+        wished = settings.model_dump(include={"precision", "error_jnd", "aim"}) | {"place_bias": True}
+        options = settings.options() | {key: value for key, value in wished.items() if key in takes(name)}
+        self.sampler = create(name, n_stimuli, size, seed, columns or None, population or None, **options)
         self.stopping = Stopping(settings, name, n_stimuli, size)
         self.elapsed_s = 0.0
         self._sequential, self._seed = sequential, seed
         self._lead = [0] * n_stimuli  # how much more often each stimulus came before another than after
         self._came_before: Counter[tuple[int, int]] = Counter()
         self._threads = ThreadPoolExecutor(2, "sampler") if foresee else None
-        self._foresight: Foresight | None = None
+        self._lookahead: Lookahead | None = None
         self._past: deque[tuple[Sampler, Sequence[int], float]] = deque(maxlen=MOST_UNDONE)
 
     @property
     def expected(self) -> int:
-        return self.stopping.expected(*self._standing())
+        return self.stopping.expected(self.sampler, self.elapsed_s)
 
     @property
     def continues(self) -> bool:
         return self.sampler.continues
 
     def next(self) -> Sequence[int] | None:
-        if self.stopping.is_due(*self._standing()):
+        if self.stopping.is_due(self.sampler, self.elapsed_s):
             return None
-        shown = list(self.sampler.next_set())
-        if self._threads and not self._foresight:
-            self._foresight = Foresight(self.sampler.copy(), shown, bool(self.stopping.precision))
-            self._threads.submit(self._foresight.run)
+        shown = list(self.sampler.next_set()) if self.continues else self._placed(self.sampler.next_set())
+        if self._threads and not self._lookahead:
+            self._lookahead = Lookahead(self.sampler.copy(), shown, self.stopping.has_goal)
+            self._threads.submit(self._lookahead.run)
+        return shown
+
+    def _placed(self, stimuli: Sequence[int]) -> list[int]:
+        """In random order; if they come one after another, such that each comes as often early as late."""
+        shown = list(stimuli)
         random.Random(f"{self._seed}/order/{len(self.sampler.responses)}").shuffle(shown)
         if self._sequential:
             if self._came_before[shown[0], shown[-1]] > self._came_before[shown[-1], shown[0]]:
@@ -70,8 +77,8 @@ class AdaptiveQuestions:
         self._past.append((copy.copy(self.sampler), shown, self.elapsed_s))
         if continues is not None:
             self.sampler.continues = continues
-        foreseen = self._foresight.take(shown, chosen, self.continues) if self._foresight else None
-        self._foresight = None
+        foreseen = self._lookahead.take(shown, chosen, self.continues) if self._lookahead else None
+        self._lookahead = None
         if foreseen:
             self.sampler = foreseen
         else:
@@ -82,14 +89,14 @@ class AdaptiveQuestions:
     def undo(self) -> bool:
         if not self._past:
             return False
-        responses, self._foresight = self.sampler.responses[:-1], None
+        responses, self._lookahead = self.sampler.responses[:-1], None
         self.sampler, shown, self.elapsed_s = self._past.pop()
         self.sampler.responses = responses
         self._count_order(shown, -1)
         return True
 
     def upcoming(self) -> Sequence[int]:
-        return self._foresight.stimuli() if self._foresight else ()
+        return self._lookahead.stimuli() if self._lookahead else ()
 
     def _count_order(self, shown: Sequence[int], times: int) -> None:
         for first, second in combinations(shown, 2) if self._sequential else ():
@@ -97,15 +104,12 @@ class AdaptiveQuestions:
             self._lead[first] += times
             self._lead[second] -= times
 
-    def _standing(self) -> tuple[int, float, float]:
-        return len(self.sampler.responses), self.elapsed_s, self.sampler.precision() if self.stopping.precision else 0
 
-
-class Foresight:
+class Lookahead:
     """Copies of a sampler, each a possible answer ahead. It saves time and changes no result, finished or not."""
 
-    def __init__(self, sampler: "Sampler", shown: Sequence[int], with_precision: bool) -> None:
-        self._sampler, self._shown, self._with_precision = sampler, sorted(shown), with_precision
+    def __init__(self, sampler: "Sampler", shown: Sequence[int], with_standing: bool) -> None:
+        self._sampler, self._shown, self._with_standing = sampler, list(shown), with_standing
         self._ahead: dict[int, Sampler] = {}
         self._answered = threading.Event()
 
@@ -116,8 +120,8 @@ class Foresight:
             twin = self._sampler.copy()
             twin.record(self._shown, chosen)
             twin.next_set()
-            if self._with_precision:
-                twin.precision()
+            if self._with_standing:
+                twin.standing()
             self._ahead[chosen] = twin
         self._sampler.work_ahead()
 
@@ -128,19 +132,18 @@ class Foresight:
 
     def take(self, shown: Sequence[int], chosen: int, continues: bool) -> "Sampler | None":
         self._answered.set()
-        is_foreseen = sorted(shown) == self._shown and continues == self._sampler.continues
+        is_foreseen = list(shown) == self._shown and continues == self._sampler.continues
         return self._ahead.get(chosen) if is_foreseen else None
 
 
 def problems(name: str, settings: Adaptive, group_sizes: Sequence[int], sequential: bool) -> Iterator[str]:
     """What is wrong with a study's `[adaptive]` table for this sampler and these numbers of stimuli."""
     sampler, fewest, most = kind(name), min(group_sizes, default=2), max(group_sizes, default=2)
-    takes = inspect.signature(sampler).parameters
-    misplaced = [key for key in settings.options() if key not in takes]
-    misplaced += ["start_from"] * bool(settings.start_from and "earlier" not in takes)
-    misplaced += ["precision"] * bool(settings.precision and not sampler.knows_precision)
-    for key in misplaced:
-        yield f'adaptive.{key} does not apply to sampler = "{name}". Remove it, or choose another sampler.'
+    for key in settings.model_dump(exclude={"set_size", "responses", "minutes"}, exclude_defaults=True):
+        if key.replace("start_from", "population") not in takes(name):
+            yield f'adaptive.{key} does not apply to sampler = "{name}". Remove it, or choose another sampler.'
+    if settings.best and settings.error_jnd:
+        yield "adaptive.best leaves most stimuli unmeasured, so error_jnd cannot be reached. Remove one of the two."
     if most > sampler.most_stimuli:
         yield (
             f'sampler = "{name}" scales at most {sampler.most_stimuli:,} stimuli together, not {most:,}. '

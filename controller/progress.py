@@ -110,17 +110,25 @@ class Progress:
 
     def shortfall(self) -> str:
         """What to tell the experimenter if the last answer has ended a block short of its precision; else empty."""
-        if not (
-            isinstance(questions := self._questions, AdaptiveQuestions) and (wanted := questions.stopping.precision)
-        ):
+        questions = self._questions
+        if not (isinstance(questions, AdaptiveQuestions) and questions.stopping.has_goal):
             return ""
-        responses, reached = len(questions.sampler.responses), questions.sampler.precision()
-        if reached >= wanted or not questions.stopping.is_due(responses, questions.elapsed_s, reached):
+        if not questions.stopping.is_due(questions.sampler, questions.elapsed_s):
+            return ""
+        standing, responses = questions.sampler.standing(), len(questions.sampler.responses)
+        if standing.gap:
+            lower, upper = (self._stimuli[index].name for index in standing.gap)
+            return (
+                f"Block {self._block} ended after {responses} responses, and claims no precision: '{lower}' and those "
+                f"below it were too seldom chosen over '{upper}' and those above it to measure the gap between them. "
+                "It may be much wider than the scale shows. Stimuli that lie in the gap would measure it."
+            )
+        if standing.is_done:
             return ""
         return (
-            f"Block {self._block} ended at its limit, after {responses} responses, with a precision of "
-            f"{math.floor(1000 * reached) / 1000:g} and not {wanted:g}. Its scale is less sure than was asked: "
-            "the stimuli may be too alike, or the participant guessing."
+            f"Block {self._block} ended at its limit, after {responses} responses, short of its goal, with a precision "
+            f"of {math.floor(1000 * standing.precision) / 1000:g}. Its scale is less sure than was asked: the limit "
+            "may be too low, the stimuli too alike, or the participant guessing."
         )
 
     def upcoming(self) -> list[int]:

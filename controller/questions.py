@@ -3,12 +3,15 @@
 import random
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..protocol.events import Started
 from . import samplers
 from .adaptive import AdaptiveQuestions
 from .stopping import Stopping
+
+if TYPE_CHECKING:
+    from .samplers.bayes import Bayes
 
 ALL_PAIRS = "all-pairs"
 SAMPLERS = [ALL_PAIRS, *samplers.SAMPLERS]
@@ -111,9 +114,22 @@ def questions_for(started: Started, number: int, foresee: bool = True) -> Questi
         for shown, chosen in started.earlier.get(f"{block.attribute}/{block.group}", [])
         if chosen in index and len(known := [index[name] for name in shown if name in index]) > 1
     ]
+    adaptive, stimuli = started.study.adaptive, [started.stimuli[stimulus] for stimulus in block.stimuli]
+    columns = {name: [each.columns.get(name.lower(), "") for each in stimuli] for name in adaptive.columns}
+    population = [earlier] if earlier else None
     return AdaptiveQuestions(
-        design.sampler, started.study.adaptive, len(index), started.sequential, seed, earlier, foresee
+        design.sampler, adaptive, len(index), started.sequential, seed, columns, population, foresee
     )
+
+
+def judge_for(started: Started, number: int) -> "Bayes":
+    """A sampler that judges a block's responses as its stopping rule does, or would if the block had one."""
+    from .samplers.bayes import Bayes
+
+    questions = questions_for(started, number, foresee=False)
+    if isinstance(questions, AdaptiveQuestions) and isinstance(questions.sampler, Bayes):
+        return questions.sampler
+    return Bayes(len(started.blocks[number].stimuli), 2, started.seed, place_bias=True)
 
 
 def expected_responses(started: Started, number: int) -> int:

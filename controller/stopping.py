@@ -1,13 +1,18 @@
 """When an adaptive block ends: at a number of responses, a time or a precision, whichever comes first."""
 
 import math
+from typing import TYPE_CHECKING
 
-from ..study.adaptive import MOST_RESPONSES, Adaptive
+from ..study.adaptive import MOST_RESPONSES, PRECISION, Adaptive
 from .samplers import kind
 
-PRECISION = 0.95  # if the study states no rule
+if TYPE_CHECKING:
+    from .samplers.sampler import Sampler
+
 PATIENCE = 5  # a precision that is not reached is given up after so many times the usual responses
 FEWEST_ALLOWED = 200
+SHARED_SAVING = 4  # columns or earlier participants leave about so small a part of the usual responses
+SHOWINGS_FOR_GROUP, FEWEST_FOR_GROUP = 2, 20  # of each stimulus to each participant, and responses
 ASSUMED_QUESTION_S = 2.0
 
 
@@ -21,26 +26,35 @@ def allowed_responses(n_stimuli: int, set_size: int, precision: float) -> int:
 
 
 class Stopping:
+    """`has_goal` says whether the sampler's own precision can end the block."""
+
     def __init__(self, settings: Adaptive, sampler: str, n_stimuli: int, set_size: int) -> None:
-        self.precision, self.limit_s = settings.precision, (settings.minutes or math.inf) * 60
-        self._usual = usual_responses(n_stimuli, set_size, self.precision or PRECISION)
-        if settings.responses or settings.minutes:
+        self.limit_s, is_limited = (settings.minutes or math.inf) * 60, bool(settings.responses or settings.minutes)
+        precision = settings.precision or (0.99 if settings.error_jnd else PRECISION)
+        self._usual = usual_responses(n_stimuli, set_size, precision)
+        self.has_goal = settings.aim == "individual" and kind(sampler).knows_precision
+        if is_limited:
             self.most = settings.responses or MOST_RESPONSES
-        elif kind(sampler).knows_precision:
-            self.precision = self.precision or PRECISION
-            self.most = allowed_responses(n_stimuli, set_size, self.precision)
+            self.has_goal &= bool(settings.precision or settings.error_jnd)
+        elif settings.aim == "group":
+            self.most = max(math.ceil(SHOWINGS_FOR_GROUP * n_stimuli / set_size), FEWEST_FOR_GROUP)
         else:
-            self.most = 2 * self._usual
+            self.most = allowed_responses(n_stimuli, set_size, precision) if self.has_goal else 2 * self._usual
+        if settings.columns or settings.start_from:
+            self._usual = math.ceil(self._usual / SHARED_SAVING)
 
-    def is_due(self, responses: int, elapsed_s: float, precision: float) -> bool:
-        return responses >= self.most or elapsed_s >= self.limit_s or precision >= (self.precision or math.inf)
+    def is_due(self, sampler: "Sampler", elapsed_s: float) -> bool:
+        if len(sampler.responses) >= self.most or elapsed_s >= self.limit_s:
+            return True
+        return self.has_goal and sampler.standing().is_done
 
-    def expected(self, responses: int = 0, elapsed_s: float = 0.0, precision: float = 0.0) -> int:
+    def expected(self, sampler: "Sampler | None" = None, elapsed_s: float = 0.0) -> int:
         """How many responses the block will take in all, going by those so far."""
-        if self.is_due(responses, elapsed_s, precision):
+        responses = len(sampler.responses) if sampler else 0
+        if sampler and self.is_due(sampler, elapsed_s):
             return responses
         ends = [self.most, self.limit_s * (responses + 1) / (elapsed_s + ASSUMED_QUESTION_S)]
-        if self.precision:  # the error variance falls about as 1 / responses
-            by_trend = responses * (1 - precision) / (1 - self.precision)
-            ends.append(by_trend if precision > 0.8 else max(self._usual, 1.5 * responses))
+        if self.has_goal:
+            left = sampler.standing().responses_left if sampler else None
+            ends.append(max(self._usual, 1.5 * responses) if left is None else responses + left)
         return max(math.ceil(min(ends)), responses + 1)

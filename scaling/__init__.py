@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .acm import fit_acm as fit_acm
-    from .bayes.jnd import fit_jnd as fit_jnd
     from .contrast_response import fit_contrast_response as fit_contrast_response
     from .errors import Refusal as Refusal
     from .fitting import estimate as estimate
@@ -35,7 +34,6 @@ _HOMES = {
     "fit_acm": "acm",
     "fit_contrast_response": "contrast_response",
     "fit_each": "groups",
-    "fit_jnd": "bayes.jnd",
     "from_matrix": "input.forms",
 }
 

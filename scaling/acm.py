@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from .bayes.picks import Floats, Response, pack
+from .bayes.picks import Floats, Picks, Response
 
 PASSES = 5
 STEEPEST = 1.0  # per rank; the likelihood alone would make the slope infinite wherever no answer contradicts the order
@@ -42,7 +42,7 @@ class AcmFit:
 
 def count_wins(n_stimuli: int, responses: Sequence[Response]) -> Floats:
     """A pick counts as a win over each of the others shown."""
-    picks = pack(responses)
+    picks = Picks.pack(responses).stimuli
     cells = (picks[:, :1] * n_stimuli + picks)[picks != picks[:, :1]]
     return np.bincount(cells, minlength=n_stimuli**2).reshape(n_stimuli, n_stimuli).astype(float)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from . import btl
+from .bayes_fit import BayesFit
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
@@ -17,7 +18,7 @@ from .input.participants import Participants
 from .input.roles import Assigned
 from .input.selection import Columns, Data, as_part
 from .input.stimuli import aspect_table, required_aspects
-from .jnd_fit import JND_MODELS, JndFit
+from .jnd_fit import JND_MODELS, JndFit, SummedFit
 from .likelihood import summary
 from .likelihood.fit import RATIO_UNIT, Fit
 from .likelihood.models import SIDE_BIAS, Aspects, Model, OrderEffect
@@ -171,7 +172,7 @@ def _fit_jnd(choices: Choices, name: str) -> JndFit:
         if not choices.adaptive:  # a sampler leaves gaps at first, which its model's prior is made to bridge
             raise
         notes.append(f"{refusal.cause}. The model only guesses their offsets.")
-    found = JndFit(_judged(choices), name)
+    found = BayesFit(_judged(choices)) if name == "jnd" else SummedFit(_judged(choices))
     found.refit = partial(_fit_jnd, name=name)
     found.notes += notes
     return found

@@ -1,13 +1,14 @@
 """The study's `[adaptive]` table: the settings of an adaptive sampler and when it stops."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from .model import Model
 
 MOST_RESPONSES = 100_000
-COMMON = {"set_size", "responses", "minutes", "precision", "start_from"}
+PRECISION = 0.95  # if no goal is stated
+COMMON = {"set_size", "responses", "minutes", "precision", "error_jnd", "start_from", "columns", "aim"}
 
 
 class Adaptive(Model):
@@ -17,7 +18,10 @@ class Adaptive(Model):
     responses: int | None = Field(default=None, ge=1, le=MOST_RESPONSES)
     minutes: float | None = Field(default=None, gt=0, le=1440)
     precision: float | None = Field(default=None, ge=0.5, le=0.999)
+    error_jnd: float | None = Field(default=None, ge=0.05, le=100)
 
+    aim: Literal["individual", "group"] = "individual"  # whose scale the questions, `precision` and `error_jnd` are for
+    columns: list[str] = Field(default_factory=list, max_length=8)  # of the stimuli, by which they share what is learnt
     start_from: str = ""  # earlier participants' data folder or journal, relative to the study
 
     # The rest go to the sampler, by these names.

@@ -4,9 +4,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from ...controller.questions import judge_for
 from ...protocol.events import Answered, Started
 from ...scaling.acm import count_wins
-from ...scaling.bayes.jnd import fit_jnd
 from ..report.drawings import draw_matrix, draw_scale, draw_times
 from ..report.style import new_figure, styled, svg
 
@@ -23,13 +23,16 @@ def charts(started: Started, answers: list[Answered]) -> tuple[dict[str, Any], d
     names = [started.stimuli[index].name for index in started.blocks[answers[0].block].stimuli]
     index = {name: number for number, name in enumerate(names)}
     responses = [([index[name] for name in answer.shown], index[answer.chosen]) for answer in answers]
+    judge = judge_for(started, answers[0].block)
+    for response in responses:
+        judge.record(*response)
     with threadpool_limits(1):  # the other cores may be the drivers'
-        scale = fit_jnd(len(names), responses)
+        precision, estimate = judge.precision(), judge.estimate()
+        lower, upper = estimate.interval()
     figures = {name: new_figure(width_in, HEIGHT_IN) for name, width_in in WIDTHS_IN.items()}
     axes = {name: figure.add_subplot() for name, figure in figures.items()}
-    best_first = scale.values.argsort(kind="stable")[::-1].tolist()
-    draw_scale(axes["scale"], names, scale.values, scale.lower, scale.upper, "JND, with 95% interval")
+    best_first = estimate.jnd.argsort(kind="stable")[::-1].tolist()
+    draw_scale(axes["scale"], names, estimate.jnd, lower, upper, "JND, with 95% interval")
     draw_matrix(axes["matrix"], names, count_wins(len(names), responses), best_first)
     draw_times(axes["times"], [answer.question for answer in answers], [answer.response_time_s for answer in answers])
-    precision = scale.expected_r if len(names) > 2 else None  # any two points correlate perfectly
     return {"precision": precision}, {name: svg(figure) for name, figure in figures.items()}

@@ -100,7 +100,7 @@ def _details(scale: Scale, drawn: bool) -> list[Part]:
         parts += summary.consistency(scale)
     if isinstance(scale, JndFit):
         parts += [*scale.quality_in_words(), *_order_effect(scale)]
-        if len(scale.own) > 1:
+        if len(scale.people) > 1:
             parts.append(Section("Each participant's scale", [Table(*scale.participant_grid())], folded=True))
     return parts
 

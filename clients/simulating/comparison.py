@@ -9,6 +9,7 @@ from rich.progress import track
 
 from ...controller import samplers, stopping
 from ...controller.questions import ALL_PAIRS, SAMPLERS, expected_responses
+from ...study.adaptive import PRECISION
 from ...study.errors import UserError
 from ...study.files import suggestion
 from ..checking.plan import Plan
@@ -36,7 +37,7 @@ class Comparison:
         if block > (blocks := len(plan.started().blocks) - 1):
             raise UserError(f"--block {block}: the study has {blocks}. Name one of them.")
         scenarios = [Scenario.of(plan, name, block) for name in names]
-        n_stimuli, goal = len(scenarios[0].truth), goal or plan.study.adaptive.precision or stopping.PRECISION
+        n_stimuli, goal = len(scenarios[0].truth), goal or plan.study.adaptive.precision or PRECISION
         if n_stimuli > (limit := min(samplers.kind(name.replace(ALL_PAIRS, "bayes")).most_stimuli for name in names)):
             raise UserError(f"A simulation scales at most {limit:,} stimuli together, not {n_stimuli:,}. Use fewer.")
         if scenarios[0].truth.std() == 0:

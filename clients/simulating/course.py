@@ -47,10 +47,10 @@ def follow(
 
     The estimate is looked at between sets, once the responses have grown by the share `grain`.
     """
-    course, responses, screens, rest, reached = Course(), 0, 0, set(), False
+    course, responses, screens, reached = Course(), 0, 0, False
     while True:
         shown = questions.next()
-        is_new = shown is None or set(shown) != rest
+        is_new = shown is None or not questions.continues
         ends = bool(stops and course.stop is None and (shown is None or stops(responses)))
         looked = course.responses[-1] if course.responses else 0
         is_over = shown is None or responses >= most
@@ -64,7 +64,6 @@ def follow(
             return course
         responses, screens = responses + 1, screens + is_new
         chosen = respond(shown, responses)
-        rest = set(shown) - {chosen}
         questions.record(shown, chosen, 0.0)
 
 

@@ -86,12 +86,12 @@ class _Booth:
     def __init__(self, scenario: Scenario, seed: int) -> None:
         self._scenario, self._sources, self._truth = scenario, scenario.sources, scenario.truth
         self._observer = scenario.observer.model_copy(update={"seed": str(seed)})
-        study = scenario.started.study
-        endless = study.adaptive.model_copy(update={"responses": MOST_RESPONSES, "minutes": None, "precision": None})
-        changes = {"study": study.model_copy(update={"adaptive": endless}), "seed": seed}
-        self.questions = questions_for(scenario.started.model_copy(update=changes), scenario.block, foresee=False)
+        self.questions = questions_for(
+            scenario.started.model_copy(update={"seed": seed}), scenario.block, foresee=False
+        )
         if isinstance(self.questions, AdaptiveQuestions):
-            self._sampler, self._rule = self.questions.sampler, scenario.rule()
+            self._sampler, self._rule = self.questions.sampler, self.questions.stopping
+            self.questions.stopping = Stopping(Adaptive(responses=MOST_RESPONSES), scenario.sampler, 2, 2)
         else:  # a fixed design has no estimate of its own
             self._sampler, self._rule = create("bayes", len(self._truth), 2, seed), None
         self._screens = 0
@@ -109,7 +109,7 @@ class _Booth:
         )
         position, _ = answer(self._observer, presentation)
         assert position is not None
-        self._screens += set(shown) != set(self._sampler.rest)
+        self._screens += not self.questions.continues
         if self._scenario.sampler == ALL_PAIRS:
             self._sampler.record(shown, shown[position])
         return shown[position]
@@ -120,5 +120,4 @@ class _Booth:
     def stops(self, responses: int) -> bool:
         if self._rule is None:
             return False
-        precision = self._sampler.precision() if self._rule.precision else 0
-        return self._rule.is_due(responses, self._scenario.seconds(responses, self._screens), precision)
+        return self._rule.is_due(self._sampler, self._scenario.seconds(responses, self._screens))

@@ -7,6 +7,8 @@ for _ in range(150):
 print(sampler.scale())
 """
 
+import inspect
+from collections.abc import Collection, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +30,33 @@ def kind(name: str) -> "type[Sampler]":
     return getattr(import_module(module, __name__), attribute)
 
 
-def create(name: str, n_stimuli: int, set_size: int, seed: int | str, **options: Any) -> "Sampler":
-    """A sampler for the stimuli 0 to `n_stimuli` - 1. The options are its keys in a study's `[adaptive]` table."""
-    return kind(name)(n_stimuli, set_size, seed, **options)
+def create(
+    name: str,
+    n_stimuli: int,
+    set_size: int,
+    seed: int | str,
+    columns: Mapping[str, Sequence[Any]] | None = None,
+    population: Sequence[Sequence[tuple[Sequence[int], int]]] | None = None,
+    **options: Any,
+) -> "Sampler":
+    """Create a sampler for the stimuli 0 to `n_stimuli` - 1.
+
+    Parameters:
+        name: "bayes", "acm" or "random".
+        set_size: the most stimuli in one question.
+        seed: with the responses, it decides every random draw.
+        columns: by name, one number or label for each stimulus. Stimuli share what is learnt by them.
+        population: for each earlier participant, their responses as (shown, chosen). They are the prior.
+        options: the sampler's keys in a study's `[adaptive]` table, such as `picks` or `precision`.
+
+    Returns a `Sampler`, whose `next_set` asks and whose `record` takes the answer.
+    """
+    known = {key: given for key, given in (("columns", columns), ("population", population)) if given is not None}
+    if refused := [key for key in known if key not in takes(name)]:
+        raise ValueError(f"The sampler '{name}' takes no {refused[0]}. Use 'bayes'.")
+    return kind(name)(n_stimuli, set_size, seed, **known, **options)
+
+
+def takes(name: str) -> Collection[str]:
+    """The keywords of this sampler."""
+    return inspect.signature(kind(name)).parameters

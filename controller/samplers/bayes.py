@@ -1,20 +1,20 @@
 """The Bayesian sampler, and random sets with the same estimate."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...scaling.bayes import refits
 from .refit import Refit
-from .sampler import Sampler
+from .sampler import Goal, Response, Sampler, Standing
 
-if TYPE_CHECKING:  # it loads SciPy, which the first question does not need
+if TYPE_CHECKING:  # these load SciPy, which the first question does not need
+    from ...scaling.bayes.estimate import Estimate
+    from ...scaling.bayes.posterior import Posterior
     from .belief import Belief
-
-MOST_EARLIER = 5000
-EARLIER_SWEEPS = 8
 
 
 class Bayes(Sampler):
@@ -31,56 +31,83 @@ class Bayes(Sampler):
         smaller_sets: bool = True,
         adapt_size: bool = False,
         best: int | None = None,
-        earlier: Sequence[tuple[Sequence[int], int]] = (),
+        precision: float | None = None,
+        error_jnd: float | None = None,
+        columns: Mapping[str, Sequence[Any]] | None = None,
+        population: Sequence[Sequence[tuple[Sequence[int], int]]] | None = None,
+        aim: str = "individual",
+        place_bias: bool = False,
     ) -> None:
-        """`earlier` holds other people's responses. They steer the questions and never enter `scale()`."""
+        """See `create` for `columns` and `population`. With `place_bias`, `record` gets each set in the order in
+        which it was presented, and a liking for later places is learnt too. The rest are keys of `[adaptive]`."""
         super().__init__(n_stimuli, set_size, seed, picks)
         if best is not None and not 0 < best < n_stimuli:
             raise ValueError(f"best is {best}; it must be from 1 to {n_stimuli - 1}.")
-        self.smaller_sets, self.adapt_size, self.best = smaller_sets, adapt_size, best
-        thinned = [self.checked(*response) for response in earlier[:: len(earlier) // MOST_EARLIER + 1]]
-        self._earlier = Refit(n_stimuli, thinned, sweeps=EARLIER_SWEEPS) if earlier else None
-        self._in_effect = self._latest = Refit(n_stimuli, [])
+        if aim not in ("individual", "group"):
+            raise ValueError(f"aim is '{aim}'; it must be 'individual' or 'group'.")
+        columns = {} if columns is None else {name: list(columns[name]) for name in columns}
+        for name, cells in columns.items():
+            if len(cells) != n_stimuli:
+                raise ValueError(f"The column '{name}' has {len(cells)} values for {n_stimuli} stimuli.")
+        self.smaller_sets, self.adapt_size, self.best, self.aim = smaller_sets, adapt_size, best, aim
+        self.goal = Goal.of(precision, error_jnd)
+        people = [[self.checked(*response) for response in responses] for responses in population or ()]
+
+        def start() -> "Posterior":
+            from ...scaling.bayes.model import before_responses
+
+            return before_responses(n_stimuli, columns, people, int(place_bias))
+
+        self._is_informed = bool(columns or any(people))
+        self._in_effect = self._latest = Refit(start)
         self._belief: Belief | None = None
-        self._precision: float | None = 0.0
+        self._standing: Standing | None = None
         self._bits = 0.0
 
     def record(self, shown: Sequence[int], chosen: int) -> None:
         super().record(shown, chosen)
-        self._precision, self._bits = None, self._bits + math.log2(len(shown))
-        if len(self.responses) >= self._latest.due:
+        count, n = len(self.responses), self.n_stimuli
+        self._standing, self._bits = None, self._bits + math.log2(len(shown))
+        if refits.in_effect(count, n) == self._latest.count:
             self._in_effect = self._latest
-        if len(self.responses) >= self._latest.next_count:
-            self._latest = Refit(self.n_stimuli, self.responses, self._latest)
+        if refits.latest(count, n) == count:
+            parent = self._latest.ancestor(refits.parent(count, n))
+            self._latest = Refit(parent, self.responses[parent.count :])
 
     def new_set(self) -> Sequence[int]:
-        if not self.responses:
+        if not self.responses and not self._is_informed:
             return self.random_set()
+        from .checks import check_for
         from .selection import Aim, select
 
-        aim = Aim(self.smaller_sets, self.adapt_size, self.best, self._earlier and self._earlier.belief().mean)
-        order = np.random.default_rng(self.draw().getrandbits(64)).permutation(self.n_stimuli)
-        return select(self._updated(self._in_effect), self.set_size, aim, order).tolist()
+        belief, random = self._updated(self._in_effect), np.random.default_rng(self.draw().getrandbits(64))
+        if self.aim == "individual" and not self.best and self.n_stimuli > 2:
+            check = check_for(belief, self.responses, self._bits, self.goal, self.set_size, random)
+            if check is not None:
+                return check.tolist()
+        aim = Aim(self.smaller_sets, self.adapt_size, self.best, self.aim == "group")
+        return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
 
     def scale(self) -> NDArray[np.floating]:
         belief = self._updated(self._latest)
         return belief.mean - belief.lower_tail()[0]
 
-    def precision(self) -> float:
-        """With `best`, it is the share of the best that `scale()` has right."""
-        if self._precision is None:
-            from .precision import assured_correlation, assured_order, assured_share
+    def standing(self) -> Standing:
+        if not self.responses:
+            return Standing()
+        if self._standing is None:
+            from .standing import standing_of
 
-            if self.n_stimuli == 2:
-                self._precision = assured_order(self.responses)
-            elif self.best:
-                self._precision = assured_share(self._updated(self._in_effect), self.best)
-            else:
-                self._precision = assured_correlation(self._updated(self._in_effect), self._bits)
-        return self._precision
+            self._standing = standing_of(self._in_effect.posterior().estimate, self.goal, self.best, self.set_size)
+        return self._standing
+
+    def estimate(self) -> "Estimate":
+        """The scale in JND from all responses, as `psyrig fit` gives it."""
+        posterior = self._in_effect.posterior()
+        return posterior.converged(posterior.picks.followed_by(self.responses[self._in_effect.count :])).estimate
 
     def work_ahead(self) -> None:
-        self._latest.belief()
+        self._latest.belief().posterior.estimate.precision  # noqa: B018 - it is kept
 
     def _updated(self, refit: Refit) -> "Belief":
         """The refit, with each later response added in turn."""
@@ -96,8 +123,22 @@ class Bayes(Sampler):
 class RandomSets(Bayes):
     """The control: random sets, each ranked to its end."""
 
-    def __init__(self, n_stimuli: int, set_size: int, seed: int | str, picks: int | None = None) -> None:
-        super().__init__(n_stimuli, set_size, seed, picks or set_size)
+    def __init__(
+        self,
+        n_stimuli: int,
+        set_size: int,
+        seed: int | str,
+        picks: int | None = None,
+        precision: float | None = None,
+        error_jnd: float | None = None,
+        columns: Mapping[str, Sequence[Any]] | None = None,
+        population: Sequence[Sequence[Response]] | None = None,
+        place_bias: bool = False,
+    ) -> None:
+        known = {"columns": columns, "population": population, "place_bias": place_bias}
+        super().__init__(
+            n_stimuli, set_size, seed, picks or set_size, precision=precision, error_jnd=error_jnd, **known
+        )
 
     def new_set(self) -> Sequence[int]:
         return self.random_set()

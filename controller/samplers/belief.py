@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scaling.bayes.picks import Floats, Response, differences, pack, weigh
+from ...scaling.bayes.picks import Floats, Picks, Response, weigh
 from ...scaling.bayes.posterior import Posterior
 from . import doubt
 
@@ -27,9 +27,9 @@ class Belief:
 
     @classmethod
     def of(cls, posterior: Posterior) -> "Belief":
-        picks, mean, covariance = posterior.picks, posterior.mean, posterior.covariance
+        picks, mean, covariance = posterior.picks.stimuli, posterior.mean, posterior.covariance
         variance, nothing = covariance.diagonal(), np.zeros((0, len(mean)))
-        log_prior = np.log(posterior.shape.density(doubt.VALUES))
+        log_prior = doubt.log_prior(posterior)
         log_density = log_prior + doubt.log_likelihoods(picks, mean, variance, posterior)
         return cls(posterior, len(picks), mean, variance, log_density, covariance, nothing, nothing)
 
@@ -42,15 +42,20 @@ class Belief:
         return self.base @ vector - self.left.T @ (self.right @ vector)
 
     def lower_tail(self) -> tuple[Floats, Floats]:
-        return doubt.lower_tail(self.log_density, self.mean, np.sqrt(self.variance + self.posterior.noise**2))
+        error, risk = doubt.lower_tail(self.log_density, self.mean, np.sqrt(self.variance + self.posterior.noise**2))
+        own = self.posterior.values.prior.own_share  # what a stimulus shares with others, one lapse cannot move far
+        return own**2 * error, own**2 * risk
 
     def after(self, response: Response) -> "Belief":
         """Assumed-density filtering: μ += Σ Aᵀ b and Σ -= Σ Aᵀ B A Σ, where A takes the pick's differences."""
-        picks = pack([response])
+        posterior = self.posterior
+        pick = Picks.pack([response], len(posterior.biases))
+        picks, (winner, *losers) = pick.stimuli, pick.stimuli[0]
         rows = self.rows(picks[0])
-        u, v = differences(self.mean[picks], rows[None, :, picks[0]])
-        b, curvature, _ = weigh(picks, u, v, self.posterior.noise, self.posterior.lapse_rate)
         gain = rows[:1] - rows[1:]
+        u = self.mean[winner] - self.mean[losers] + pick.leads @ posterior.biases
+        v = gain[:, [winner]] - gain[:, losers]
+        b, curvature, *_ = weigh(pick, u, v[None], posterior.noise, posterior.lapse_rate)
         loss = curvature[0] @ gain
         mean, variance = self.mean + b[0] @ gain, self.variance - (gain * loss).sum(axis=0)
         log_density = self.log_density + doubt.log_likelihoods(picks, mean, variance, self.posterior)

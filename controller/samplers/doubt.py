@@ -21,6 +21,10 @@ BATCH = 1000  # picks; each takes 20 kB meanwhile
 FAR = 2.0  # standard deviations
 
 
+def log_prior(posterior: Posterior) -> Floats:
+    return np.log(posterior.values.prior.shape.density(VALUES))
+
+
 def log_likelihoods(picks: NDArray[np.intp], mean: Floats, variance: Floats, posterior: Posterior) -> Floats:
     """Of the picks, for each stimulus and each of `VALUES`."""
     if len(picks) > BATCH:

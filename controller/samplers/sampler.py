@@ -1,15 +1,48 @@
 """What all samplers share: the responses so far, rankings, and random draws that a replay repeats."""
 
 import copy
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...study.adaptive import PRECISION
+
 Response = tuple[tuple[int, ...], int]
+
+
+class Goal(NamedTuple):
+    """A correlation with the true values, or a root mean square error in JND. The first that is met is enough."""
+
+    precision: float | None
+    error_jnd: float | None
+
+    @classmethod
+    def of(cls, precision: float | None, error_jnd: float | None) -> "Goal":
+        return cls(precision if precision or error_jnd else PRECISION, error_jnd)
+
+    @property
+    def is_low(self) -> bool:
+        return self.error_jnd is not None or (self.precision or 0) < PRECISION
+
+    def excess(self, precision: float, error_jnd: float) -> float:
+        """How many times too large the error's variance is. It falls about as 1 / responses."""
+        by_r = (1 - precision) / (1 - self.precision) if self.precision else math.inf
+        return min(by_r, (error_jnd / self.error_jnd) ** 2 if self.error_jnd else math.inf)
+
+
+class Standing(NamedTuple):
+    """How good a sampler's estimate is, judged without the truth."""
+
+    precision: float = 0.0  # see `Sampler.precision`
+    error_jnd: float = math.inf  # the root mean square error is very likely below this
+    is_done: bool = False  # the goal is met, or it is met but for the `gap`
+    gap: tuple[int, int] | None = None  # two neighbours whose distance is too wide to measure, the lower first
+    responses_left: float | None = None  # roughly, once that can be told
 
 
 class Sampler(ABC):
@@ -45,9 +78,14 @@ class Sampler(ABC):
         """How many picks to take from the set that is being ranked, unless `picks` says so."""
         return 1
 
+    def standing(self) -> Standing:
+        """How far the estimate has come, if it `knows_precision`."""
+        return Standing()
+
     def precision(self) -> float:
-        """A correlation of `scale()` with the truth that is very likely reached, if it `knows_precision`."""
-        return 0.0
+        """A correlation of `scale()` with the truth that is very likely reached. With `best`, it is the share of
+        the best that `scale()` is expected to have right."""
+        return self.standing().precision
 
     def work_ahead(self) -> None:  # noqa: B027
         """Do slow work that a later `next_set` would otherwise do. It may be called on a copy, on another thread."""
@@ -73,14 +111,14 @@ class Sampler(ABC):
     def record(self, shown: Sequence[int], chosen: int) -> None:
         """`chosen` is one of the stimuli in `shown`, not a position. `shown` need not have come from `next_set`."""
         shown, chosen = self.checked(shown, chosen)
-        self.picked = self.picked + 1 if shown == self.rest and self.continues else 1
+        self.picked = self.picked + 1 if set(shown) == set(self.rest) and self.continues else 1
         self.rest = tuple(stimulus for stimulus in shown if stimulus != chosen)
         self._next, self._continues = (), None
         self.responses.append((shown, chosen))
 
     def checked(self, shown: Sequence[int], chosen: int) -> Response:
-        shown = tuple(sorted(map(int, shown)))
-        if len(set(shown)) < max(len(shown), 2) or shown[0] < 0 or shown[-1] >= self.n_stimuli:
+        shown = tuple(map(int, shown))
+        if len(set(shown)) < max(len(shown), 2) or min(shown) < 0 or max(shown) >= self.n_stimuli:
             raise ValueError(f"shown is {shown}; it must be two or more different stimuli below {self.n_stimuli}.")
         if chosen not in shown:
             raise ValueError(f"chosen is {chosen}, which is not among the stimuli {shown}. Give no position.")

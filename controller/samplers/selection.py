@@ -15,15 +15,14 @@ NODES = np.linspace(0, 1, 12)
 RETEST_RISK = 0.8  # the squared error from a lower tail, in mean variances, at which a stimulus is tested again
 RETEST_DROP = 3.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
 RETEST_PRIORITY = 0.6
-OWN_TASTE = 0.4  # the share of a participant's variance that earlier participants are not expected to predict
-STEERED_SHOWINGS = 2  # of the average stimulus
+SHARED = 1.0
 
 
 class Aim(NamedTuple):
     smaller_sets: bool
     adapt_size: bool
     best: int | None  # only so many of the highest matter
-    earlier: Floats | None  # the scale of earlier participants
+    group: bool
 
 
 def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -31,15 +30,18 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
     variance, noise, (_, risk) = belief.variance, belief.posterior.noise, belief.lower_tail()
     doubt = (risk / (RETEST_RISK * variance.mean())) ** 3
     mean = belief.mean - RETEST_DROP * np.sqrt(variance + noise**2) * doubt / (1 + doubt)
-    hint, unexplained = _hint(belief, aim.earlier, set_size)
     relevance = np.ones(len(mean))
     if aim.best:
-        relevance = contention(belief.mean + hint, (variance + risk) * unexplained, aim.best) + 1e-6
+        relevance = contention(belief.mean, variance + risk, aim.best) + 1e-6
     priority = (variance + RETEST_PRIORITY * risk) * relevance
 
     pool = _pool(belief, mean, priority, set_size, order)
-    mean, hint, covariance, root = mean[pool], hint[pool], belief.rows(pool)[:, pool], np.sqrt(relevance[pool])
+    rows = belief.rows(pool)
+    mean, covariance, root = mean[pool], rows[:, pool], np.sqrt(relevance[pool])
     wanted = covariance * np.outer(root, root)
+    if belief.posterior.values.prior.terms:  # an answer tells about other stimuli too, so count the error it removes
+        rows = (rows - rows.mean(axis=1, keepdims=True)) * np.sqrt(relevance)
+        wanted += SHARED * rows @ rows.T / variance.mean()
     chosen, scores = [0], []
     while len(chosen) < set_size:
         sets = np.array([[*chosen, other] for other in range(len(pool)) if other not in chosen])
@@ -47,27 +49,12 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
         chance, gradient = win_chances(mean[sets], covariance[cells], noise)
         chance += belief.posterior.lapse_rate / sets.shape[1]
         score = ((gradient @ wanted[cells] * gradient).sum(axis=2) / chance).sum(axis=1)  # Σ_w ∇P_wᵀ Σ ∇P_w / P_w
-        if hint.any():  # add how far the answer that the earlier scale predicts would mend the estimate
-            predicted, _ = win_chances((mean + hint)[sets], covariance[cells] * OWN_TASTE, noise)
-            score += (predicted / chance * np.einsum("swi,si->sw", gradient, hint[sets])).sum(axis=1)
         chosen = sets[score.argmax()].tolist()
         scores.append(score.max())
     # As the estimates sharpen, a set's stimuli come to look alike, and each further one costs the participant time.
     hardness = noise**2 / (noise**2 + variance[pool[chosen]].mean()) if aim.adapt_size else 0.0
     effort = 1 + 2 * hardness**2 * np.arange(1, set_size)
     return pool[chosen[: 2 + int(np.argmax(scores / effort))] if aim.smaller_sets else chosen]
-
-
-def _hint(belief: Belief, earlier: Floats | None, set_size: int) -> tuple[Floats, Floats]:
-    """The error in each estimate that the earlier scale suggests, and the share of its variance that this leaves.
-
-    It is given only at the start. Later, sets chosen for correcting the estimate would make the observer look noisy,
-    and one who disagrees with the earlier scale would never be asked about the stimuli that it rates low.
-    """
-    if earlier is None or belief.count * set_size > STEERED_SHOWINGS * len(earlier):
-        return np.zeros_like(belief.mean), np.ones_like(belief.mean)
-    explained = belief.variance / (belief.variance + OWN_TASTE)
-    return (np.sqrt(1 - OWN_TASTE) * earlier - belief.mean) * explained, 1 - explained
 
 
 def contention(mean: Floats, variance: Floats, best: int) -> Floats:

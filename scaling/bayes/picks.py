@@ -1,21 +1,74 @@
 """What it says about the values that one stimulus was picked from a set.
 
-The observer adds Gaussian noise of sd β to each value and picks the largest, or, with probability λ, picks at random.
-A pick concerns only the differences d, the winner's value minus each loser's. Every function takes a batch of picks.
+The observer adds Gaussian noise of sd β and a bias for its place to each value, and picks the largest, or, with
+probability λ, picks at random. A pick concerns only the differences d, the winner's value minus each loser's. Every
+function takes a batch of picks.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr
 
 Floats = NDArray[np.floating]
-Response = tuple[Sequence[int], int]  # the stimuli shown, and the one chosen
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Response = tuple[Sequence[int], int]  # the stimuli shown, in the order of their places, and the one chosen
 
 SWEEPS = 3  # with two, each pick among near equals leans toward a smaller noise, and hundreds add up
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
+
+
+class Picks(NamedTuple):
+    """Responses as arrays, with one row for each."""
+
+    stimuli: Ints  # the winner, the losers, and the winner again to fill the row
+    leads: Floats  # for each loser and each bias: the winner's place less the loser's, where places run from 0 to 1
+    counts: Floats  # how often the response was given
+
+    @classmethod
+    def of(cls, shown: Ints, chosen: Ints, count: Floats, directions: Floats) -> "Picks":
+        """`shown` is filled up with -1. `directions` has a column for each bias: 1 where the bias runs with the
+        order of `shown`, and -1 where against it."""
+        places = np.argsort(shown != chosen[:, None], axis=1, kind="stable")
+        stimuli = np.take_along_axis(shown, places, axis=1)
+        leads = (places[:, :1] - places[:, 1:]) * (stimuli[:, 1:] >= 0) / ((shown >= 0).sum(axis=1, keepdims=True) - 1)
+        return cls(np.where(stimuli < 0, stimuli[:, :1], stimuli), leads[:, :, None] * directions[:, None], count)
+
+    @classmethod
+    def pack(cls, responses: Sequence[Response], n_biases: int = 0, width: int = 2) -> "Picks":
+        width = max([width, *(len(shown) for shown, _ in responses)])
+        rows = np.array([[chosen, *shown, *[-1] * (width - len(shown))] for shown, chosen in responses], np.intp)
+        rows = rows.reshape(-1, width + 1)
+        return cls.of(rows[:, 1:], rows[:, 0], np.ones(len(rows)), np.ones((len(rows), n_biases)))
+
+    @property
+    def losers(self) -> Bools:
+        """Which of the differences are real, and no filling."""
+        return self.stimuli[:, 1:] != self.stimuli[:, :1]
+
+    @property
+    def sizes(self) -> Ints:
+        return 1 + self.losers.sum(axis=1)
+
+    def take(self, rows: Any) -> "Picks":
+        return Picks(self.stimuli[rows], self.leads[rows], self.counts[rows])
+
+    def followed_by(self, responses: Sequence[Response]) -> "Picks":
+        added = Picks.pack(responses, self.leads.shape[2], self.stimuli.shape[1])
+        wider = added.stimuli.shape[1] - self.stimuli.shape[1]
+        stimuli = np.hstack([self.stimuli, np.repeat(self.stimuli[:, :1], wider, axis=1)])
+        leads = np.pad(self.leads, ((0, 0), (0, wider), (0, 0))) if wider else self.leads
+        count = np.append(self.counts, added.counts)
+        return Picks(np.vstack([stimuli, added.stimuli]), np.vstack([leads, added.leads]), count)
+
+    def differences(self, mean: Floats, covariance: Floats) -> tuple[Floats, Floats]:
+        """The mean and covariance of d, from those of the values."""
+        means, cells = mean[self.stimuli], covariance[self.stimuli[:, :, None], self.stimuli[:, None, :]]
+        rows = cells[:, :1] - cells[:, 1:]
+        return means[:, :1] - means[:, 1:], rows[:, :, :1] - rows[:, :, 1:]
 
 
 class Evidence(NamedTuple):
@@ -24,19 +77,7 @@ class Evidence(NamedTuple):
     slope: Floats  # b
     curvature: Floats  # B
     attentive: Floats  # ρ, the probability that the pick was no lapse
-
-
-def pack(responses: Sequence[Response], width: int = 2) -> NDArray[np.intp]:
-    """One row for each response: the winner, the losers, and the winner again to fill the row."""
-    width = max([width, *(len(shown) for shown, _ in responses)])
-    rows = [[won, *(i for i in shown if i != won), *[won] * (width - len(shown))] for shown, won in responses]
-    return np.array(rows, dtype=np.intp).reshape(-1, width)
-
-
-def differences(means: Floats, covariances: Floats) -> tuple[Floats, Floats]:
-    """The moments of d from those of the stimuli in each row."""
-    rows = covariances[:, :1] - covariances[:, 1:]
-    return means[:, :1] - means[:, 1:], rows[:, :, :1] - rows[:, :, 1:]
+    probability: Floats
 
 
 def noise_covariance(size: int, noise: float) -> Floats:
@@ -44,22 +85,23 @@ def noise_covariance(size: int, noise: float) -> Floats:
     return noise**2 * (np.eye(size) + 1)
 
 
-def weigh(picks: NDArray[np.intp], u: Floats, v: Floats, noise: float, lapse_rate: float) -> Evidence:
+def weigh(picks: Picks, u: Floats, v: Floats, noise: float, lapse_rate: float | Floats) -> Evidence:
     """What each pick adds to the belief d ~ N(u, v): the mean becomes u + v b, and the covariance v - v B v."""
-    shown = picks[:, 1:] != picks[:, :1]
-    u = np.where(shown, u, 40 * noise)  # filling loses for certain, and so says nothing
-    b, curvature, probability = _truncate(u, v + noise_covariance(u.shape[1], noise))
-    attentive = (1 - lapse_rate) * probability
-    attentive /= attentive + lapse_rate / (1 + shown.sum(axis=1))
-    return Evidence(attentive[:, None] * b, attentive[:, None, None] * curvature, attentive)
+    u = np.where(picks.losers, u, 12 * noise)  # filling loses for certain, and so says nothing
+    b, curvature, log_probability = _truncate(u, v + noise_covariance(u.shape[1], noise))
+    attentive = (1 - lapse_rate) * np.exp(log_probability)
+    probability = attentive + lapse_rate / picks.sizes
+    attentive /= probability
+    return Evidence(attentive[:, None] * b, attentive[:, None, None] * curvature, attentive, probability)
 
 
 def _truncate(u: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
-    """b, B and P(d > 0) by expectation propagation (Cunningham, Hennig & Lacoste-Julien 2011)."""
+    """b, B and log P(d > 0) by expectation propagation (Cunningham, Hennig & Lacoste-Julien 2011)."""
     mean, c = u.T.copy(), covariance.transpose(1, 2, 0).copy()  # with the batch last, each step is one vector operation
-    precision, shift = np.zeros_like(mean), np.zeros_like(mean)
-    log_probability = np.zeros(len(u))
-    for sweep in range(SWEEPS if len(mean) > 1 else 1):
+    precision, shift, log_scale = np.zeros_like(mean), np.zeros_like(mean), np.zeros_like(mean)
+    shrinkage = np.ones(len(u))  # of the covariance's determinant
+    sweeps = SWEEPS if len(mean) > 1 else 1
+    for sweep in range(sweeps):
         for i, row in enumerate(c):
             old_variance, old_mean = row[i], mean[i]
             cavity_precision = 1 / old_variance - precision[i]
@@ -67,15 +109,19 @@ def _truncate(u: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
             root = np.sqrt(cavity_precision)
             z = np.maximum(cavity_shift / root, -30.0)
             log_phi = log_ndtr(z)
-            if sweep == 0:
-                log_probability += log_phi
             hazard = np.exp(-0.5 * z * z - LOG_ROOT_2PI - log_phi)
-            new_mean = (z + hazard) / root
-            new_precision = cavity_precision / (1 - hazard * (z + hazard))
+            new_z = z + hazard
+            kept = 1 - hazard * new_z  # of the cavity's variance
+            new_mean, new_precision = new_z / root, cavity_precision / kept
             precision[i] = new_precision - cavity_precision
             shift[i] = new_mean * new_precision - cavity_shift
+            shrinkage *= old_variance * new_precision
+            if sweep == sweeps - 1:
+                log_scale[i] = log_phi + 0.5 * (z * z - new_z * new_z / kept - np.log(kept))
             gain = row / old_variance
             mean += gain * (new_mean - old_mean)
             c -= gain[:, None] * (gain * (old_variance - 1 / new_precision))
+    b = shift - precision * mean
     curvature = precision * (np.eye(len(mean))[:, :, None] - precision[:, None] * c)
-    return (shift - precision * mean).T, curvature.transpose(2, 0, 1), np.exp(log_probability)
+    log_probability = (log_scale + 0.5 * (shift * mean + b * u.T)).sum(axis=0) - 0.5 * np.log(shrinkage)
+    return b.T, curvature.transpose(2, 0, 1), np.minimum(log_probability, 0)

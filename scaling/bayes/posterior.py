@@ -1,104 +1,159 @@
-"""The posterior of the values given picks from sets, by expectation propagation (EP; Minka 2001).
+"""One observer: the posterior of their values, with their noise, lapse rate and biases learnt along the way."""
 
-The values have variance 1 across stimuli. Each pick is stood in for by a Gaussian factor exp(hᵀd - dᵀWd/2) in its
-differences d. The noise, the lapse rate and the shape of the values are learnt along the way.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg.lapack import dpotrf, dpotri  # pyright: ignore[reportAttributeAccessIssue]
 
-from .picks import Floats, differences, noise_covariance, weigh
+from .estimate import Estimate
+from .factors import Factors, Scores
+from .gaps import Gaps
+from .picks import Floats, Picks
+from .prior import Prior, Values
 from .shape import Shape
 
-NOISE, NOISE_LOG_SD = 0.35, 0.6  # the prior of β is log-normal
-LAPSE_RATE, LAPSE_PSEUDO_COUNTS = 0.015, 20
-DAMPING = 0.7
-LARGEST_LOG_STEP = 0.1
+NOISE, NOISE_LOG_SD = 0.35, 0.7  # the prior of β is log-normal
+# Where neighbours are hardly ever confused, any smaller noise would do, with lapses for the few errors. So the prior
+# falls steeply below the noise at which N evenly spaced values are about 2 JND apart.
+MIN_NOISE_TIMES_N, MIN_NOISE_LOG_SD = 1.7, 0.25
+LAPSE_RATE, LAPSE_PSEUDO_COUNTS = 0.012, 50
+MAX_LAPSE_RATE = 0.5
+BIAS_SD = 0.3  # of the prior, in the units of the values
+MAX_LOG_STEP = 0.15
+MAX_SWEEPS, TOLERANCE = 60, 0.002
+
+
+class NoisePrior(NamedTuple):
+    median: float
+    floor: float
+
+    @classmethod
+    def usual(cls, n_stimuli: int) -> "NoisePrior":
+        floor = MIN_NOISE_TIMES_N / n_stimuli
+        return cls(max(NOISE, floor), floor)
+
+    def scores(self, noise: float) -> tuple[float, float]:
+        """The slope and curvature of the log density of log β."""
+        slope, curvature = -np.log(noise / self.median) / NOISE_LOG_SD**2, NOISE_LOG_SD**-2
+        if noise < self.floor:
+            return slope - np.log(noise / self.floor) / MIN_NOISE_LOG_SD**2, curvature + MIN_NOISE_LOG_SD**-2
+        return slope, curvature
+
+    def learnt(self, noise: float, scores: Scores, count: Floats, values: Values) -> tuple[float, float]:
+        """The next β, and the factor by which the values and β should both grow to fit the prior.
+
+        Few picks fix the values beside their prior, and the first step is the long one. Many picks fix them beside
+        the noise, and then the second is.
+        """
+        slope, curvature = self.scores(noise)
+        step = (count @ scores.noise_slope + slope) / (count @ scores.noise_curvature + curvature)
+        step /= 1 + count @ scores.noise_slope**2 / (2 * len(values.mean))  # the values take up the rest
+        step, stretch = np.clip(np.array([step, -values.size_step(-slope, curvature)]), -MAX_LOG_STEP, MAX_LOG_STEP)
+        return noise * np.exp(step + stretch), np.exp(stretch)
+
+
+def has_settled(before: Floats, after: Floats) -> bool:
+    """Of values in units of the noise, from one sweep to the next."""
+    return bool(np.std(after - before) < TOLERANCE * max(after.std(), 1))
+
+
+def learnt_lapse_rate(rate: float, scores: Scores, count: Floats) -> float:
+    """After a Newton step for its logarithm. Counting the likely lapses instead would take hundreds of steps."""
+    slope = count @ (scores.lapse - rate) + LAPSE_PSEUDO_COUNTS * (LAPSE_RATE - rate)
+    information = count @ scores.lapse**2 + LAPSE_PSEUDO_COUNTS * max(rate, LAPSE_RATE)
+    return min(float(rate * np.exp(np.clip(slope / information, -2 * MAX_LOG_STEP, 2 * MAX_LOG_STEP))), MAX_LAPSE_RATE)
 
 
 @dataclass(frozen=True)
 class Posterior:
-    mean: Floats
-    covariance: Floats
-    shape: Shape
-    picks: NDArray[np.intp]
-    w: Floats
-    h: Floats
-    noise: float = NOISE
-    lapse_rate: float = LAPSE_RATE
-    noise_slope: float = 0.0  # of the log likelihood of log β, in the last sweep
+    values: Values
+    factors: Factors
+    noise_prior: NoisePrior
+    noise: float
+    lapse_rate: float
+    biases: Floats  # what the last place adds to a value, beside the first
 
     @classmethod
-    def prior(cls, n_stimuli: int) -> "Posterior":
-        nothing = np.zeros((0, 2), np.intp), np.zeros((0, 1, 1)), np.zeros((0, 1))
-        return cls(np.zeros(n_stimuli), np.eye(n_stimuli), Shape.initial(n_stimuli), *nothing)
+    def before_responses(cls, prior: Prior, n_biases: int = 0, noise_prior: NoisePrior | None = None) -> "Posterior":
+        factors, n = Factors.flat(Picks.pack([], n_biases)), len(prior.mean)
+        noise_prior = noise_prior or NoisePrior.usual(n)
+        values = prior.given(*factors.product(n))
+        return cls(values, factors, noise_prior, noise_prior.median, LAPSE_RATE, np.zeros(n_biases))
 
-    def including(self, picks: NDArray[np.intp]) -> "Posterior":
-        """With more picks, in rows at least as wide as before. They count from the next sweep."""
-        old, size = self.h.shape, picks.shape[1] - 1
-        rows = np.concatenate([np.repeat(self.picks[:, :1], size + 1, axis=1), picks])
-        w, h = np.zeros((len(rows), size, size)), np.zeros((len(rows), size))
-        rows[: old[0], : old[1] + 1], w[: old[0], : old[1], : old[1]], h[: old[0], : old[1]] = (
-            self.picks,
-            self.w,
-            self.h,
+    @property
+    def mean(self) -> Floats:
+        return self.values.mean
+
+    @property
+    def covariance(self) -> Floats:
+        return self.values.covariance
+
+    @property
+    def picks(self) -> Picks:
+        return self.factors.picks
+
+    @property
+    def bias_se(self) -> Floats:
+        return (self.picks.counts @ self._sweep[1].bias_curvature + BIAS_SD**-2) ** -0.5
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        scaled = self.mean / self.noise, self.covariance / self.noise**2, self.values.error_log_sd
+        gaps = self.gaps(self.picks, self.mean, self.covariance.diagonal())
+        return Estimate(
+            *scaled, self.picks, self._sweep[1], gaps, self.values.prior.own_share, self.lapse_rate, self.evidence
         )
-        return replace(self, picks=rows, w=w, h=h)
 
-    def swept(self, learn_noise: bool = True) -> "Posterior":
-        """After one parallel sweep, which weighs each pick against all the others."""
-        picks, identity = self.picks, np.eye(self.h.shape[1])
-        u, v = differences(self.mean[picks], self.covariance[picks[:, :, None], picks[:, None, :]])
-        u, v = _solve(identity - v @ self.w, u - np.einsum("rij,rj->ri", v, self.h), v)  # without the pick's own factor
-        b, curvature, attentive = weigh(picks, u, v, self.noise, self.lapse_rate)
-        h, w = _solve(identity - curvature @ v, b + np.einsum("rij,rj->ri", curvature, u), curvature)
-        step = np.where(self.h.any(axis=1), DAMPING, 1.0)[:, None]
-        h, w = self.h + step * (h - self.h), self.w + step[:, :, None] * (w - self.w)
+    @cached_property
+    def evidence(self) -> float:
+        """The log of how much likelier the picks are from this observer than from one who guesses.
 
-        k = noise_covariance(len(identity), self.noise)
-        kb = k @ curvature
-        slope = ((b @ k * b).sum(axis=1) / np.maximum(attentive, 1e-300)).sum() - np.einsum("rii", kb).sum()
-        newton = (slope - np.log(self.noise / NOISE) / NOISE_LOG_SD**2) / ((kb * kb.mT).sum() + NOISE_LOG_SD**-2)
-        noise = self.noise * np.exp(np.clip(newton, -LARGEST_LOG_STEP, LARGEST_LOG_STEP) * learn_noise)
-        lapse_rate = ((1 - attentive).sum() + LAPSE_PSEUDO_COUNTS * LAPSE_RATE) / (len(picks) + LAPSE_PSEUDO_COUNTS)
+        It takes the values as normal: a shape that is learnt from the same picks would flatter a guesser.
+        """
+        plain, n = replace(self.values.prior, shape=Shape.initial(len(self.mean))), len(self.mean)
+        posterior, (_, _, count) = replace(self, values=plain.given(*self.factors.product(n))), self.picks
+        factors, _ = posterior._sweep
+        posterior = replace(self, factors=factors, values=plain.given(*factors.product(n)))
+        _, scores = posterior._sweep
+        by_picks = posterior.values.log_integral + factors.log_evidence(posterior._differences[1], scores)
+        by_noise = np.log(self.noise / self.noise_prior.median) ** 2 / NOISE_LOG_SD**2
+        by_noise += np.log1p(NOISE_LOG_SD**2 * count @ scores.noise_slope**2)
+        return float(by_picks + count @ np.log(self.picks.sizes) - by_noise / 2)
 
-        shape = self.shape.refined(self.mean, self.covariance.diagonal())
-        return Posterior(*_moments(shape, picks, w, h), shape, picks, w, h, noise, lapse_rate, slope)
+    def gaps(self, picks: Picks, mean: Floats, variance: Floats) -> Gaps:
+        return Gaps.of(picks, mean, variance, self.noise, self.lapse_rate, self.values.prior.own_share)
 
+    def fitted(self, picks: Picks, sweeps: int) -> "Posterior":
+        """To picks that begin with the present ones."""
+        posterior = replace(self, factors=self.factors.extended(picks))
+        for _ in range(sweeps):
+            posterior = posterior._swept()
+        return posterior
 
-def expected_correlation(
-    mean: Floats, variance: Floats, covariance_times: Callable[[Floats], Floats], caution: float = 1.0
-) -> float:
-    """Of the mean with the truth: r² ≈ |μ|² / (|μ|² + tr Σ - μᵀΣμ / |μ|²), all centred. `caution` scales the error."""
-    mean = mean - mean.mean()
-    signal = mean @ mean
-    if signal < 1e-12:
-        return 0.0
-    error = variance.sum() - covariance_times(np.ones(len(mean))).mean() - mean @ covariance_times(mean) / signal
-    return float(np.sqrt(signal / (signal + caution * max(error, 0))))
+    def converged(self, picks: Picks) -> "Posterior":
+        """The same, with as many sweeps as it takes."""
+        posterior = self.fitted(picks, 1)
+        for _ in range(MAX_SWEEPS):
+            before, posterior = posterior, posterior._swept()
+            if has_settled(before.mean / before.noise, posterior.mean / posterior.noise):
+                break
+        return posterior
 
+    def _swept(self) -> "Posterior":
+        (factors, scores), count = self._sweep, self.picks.counts
+        noise, stretch = self.noise_prior.learnt(self.noise, scores, count, self.values)
+        lapse_rate = learnt_lapse_rate(self.lapse_rate, scores, count)
+        # Two biases may stand in for each other, so each takes its share of the step.
+        step = (count @ scores.bias_slope - self.biases / BIAS_SD**2) * self.bias_se**2 / max(len(self.biases), 1)
+        factors = factors.stretched(stretch)
+        values = self.values.learnt_prior().given(*factors.product(len(self.mean)))
+        return Posterior(values, factors, self.noise_prior, noise, lapse_rate, (self.biases + step) * stretch)
 
-def _solve(a: Floats, vector: Floats, matrix: Floats) -> tuple[Floats, Floats]:
-    both = np.linalg.solve(a, np.concatenate([vector[:, :, None], matrix], axis=2))
-    # The matrix is symmetric but for rounding errors, which would grow from sweep to sweep.
-    return both[:, :, 0], (both[:, :, 1:] + both[:, :, 1:].mT) / 2
+    @cached_property
+    def _differences(self) -> tuple[Floats, Floats]:
+        return self.picks.differences(self.mean, self.covariance)
 
-
-def _moments(shape: Shape, picks: NDArray[np.intp], w: Floats, h: Floats) -> tuple[Floats, Floats]:
-    """The mean and covariance of the product of all factors."""
-    n, size = len(shape.shift), h.shape[1]
-    a = np.hstack([np.ones((size, 1)), -np.eye(size)])  # d = A s
-    cells = picks[:, :, None] * n + picks[:, None, :]
-    precision = np.bincount(cells.ravel(), (a.T @ w @ a).ravel(), n * n).reshape(n, n).astype(float, copy=False)
-    precision.flat[:: n + 1] += shape.precision
-    factor, failed = dpotrf(precision.T, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The posterior's precision is not positive definite.")
-    triangle, _ = dpotri(factor, overwrite_c=True)
-    covariance = triangle + triangle.T
-    covariance.flat[:: n + 1] /= 2
-    return covariance @ (shape.shift + np.bincount(picks.ravel(), (h @ a).ravel(), n)), covariance
+    @cached_property
+    def _sweep(self) -> tuple[Factors, Scores]:
+        return self.factors.refined(*self._differences, self.noise, self.lapse_rate, self.picks.leads @ self.biases)

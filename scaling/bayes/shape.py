@@ -1,4 +1,4 @@
-"""The distribution of the values, learnt with them: a mixture of narrow Gaussians with mean 0 and variance 1."""
+"""The distribution of the stimuli's own parts, learnt with them: narrow Gaussians mixed to mean 0 and variance 1."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ from .picks import Floats
 CENTRES = np.linspace(-3.24, 3.24, 25)
 WIDTH = 0.2
 PSEUDO_COUNTS = 20  # for up to 100 stimuli, and in proportion for more; with fewer, the weights can collapse to spikes
-DAMPING = 0.4
-LEAST_PRECISION = 0.1
+DAMPING = 0.7
+MIN_PRECISION = 0.1
 
 _MOMENTS = np.stack([CENTRES, CENTRES**2 + WIDTH**2 - 1])
 
@@ -27,7 +27,9 @@ def _standardise(weights: Floats) -> Floats:
 
 
 # Flatter than a normal distribution, since experimenters spread their stimuli, with room for outliers.
-START = _standardise(_standardise(np.exp(-0.5 * (CENTRES / 1.4) ** 4) + 0.001))
+FLAT = _standardise(_standardise(np.exp(-0.5 * (CENTRES / 1.4) ** 4) + 0.001))
+# What is left over where the columns or other people explain much has no reason to be flat.
+LEFT_OVER = _standardise(_standardise(np.exp(-0.5 * CENTRES**2) + 0.01))
 
 
 class Shape(NamedTuple):
@@ -39,13 +41,13 @@ class Shape(NamedTuple):
 
     @classmethod
     def initial(cls, n_stimuli: int) -> "Shape":
-        return cls(START, np.ones(n_stimuli), np.zeros(n_stimuli))
+        return cls(FLAT, np.ones(n_stimuli), np.zeros(n_stimuli))
 
     def density(self, values: Floats) -> Floats:
         """Up to a constant factor."""
         return np.exp(-0.5 * ((values[:, None] - CENTRES) / WIDTH) ** 2) @ self.weights
 
-    def refined(self, mean: Floats, variance: Floats) -> "Shape":
+    def refined(self, mean: Floats, variance: Floats, own_share: float) -> "Shape":
         """One step of expectation propagation for the factors, and one of expectation maximisation for the weights."""
         data_precision = np.maximum(1 / variance - self.precision, 0)
         data_shift = mean / variance - self.shift
@@ -57,10 +59,11 @@ class Shape(NamedTuple):
         share /= share.sum(axis=1, keepdims=True)
         new_mean = (share * means).sum(axis=1)
         new_variance = within + (share * means**2).sum(axis=1) - new_mean**2
-        precision = np.maximum(1 / new_variance - data_precision, LEAST_PRECISION)
+        precision = np.maximum(1 / new_variance - data_precision, MIN_PRECISION)
         shift = new_mean * (precision + data_precision) - data_shift
+        usual = own_share * FLAT + (1 - own_share) * LEFT_OVER
         return Shape(
-            _standardise(share.sum(axis=0) + PSEUDO_COUNTS * max(len(mean) / 100, 1) * START),
+            _standardise(share.sum(axis=0) + PSEUDO_COUNTS * max(len(mean) / 100, 1) * usual),
             self.precision + DAMPING * (precision - self.precision),
             self.shift + DAMPING * (shift - self.shift),
         )

@@ -90,7 +90,7 @@ def test_working_ahead_and_undoing_change_no_question(name):
             assert ahead.undo() and ahead.undo()
         assert ahead.next() == shown
         if number % 2:
-            wait_until(lambda shown=shown: len(ahead._foresight._ahead) == len(shown))
+            wait_until(lambda shown=shown: len(ahead._lookahead._ahead) == len(shown))
         ahead.record(shown, chosen, 1.0)
     assert ahead.next() is None and not block().undo()
 

@@ -106,30 +106,6 @@ def test_the_search_for_the_best_dwells_on_them_and_finds_them():
     assert np.mean([observer.truth[list(shown)].mean() for shown, _ in sampler.responses[-15:]]) > 0.75
 
 
-def test_earlier_data_steer_the_questions_and_stay_out_of_the_estimate():
-    observer = Observer(30, seed=8)
-    earlier = observer.answer(create("random", 30, 8, 1), 150).responses
-    observer.truth = -observer.truth
-    steered, alone = (observer.answer(create("bayes", 30, 8, 8, earlier=each), 60) for each in (earlier, []))
-    assert steered.responses != alone.responses and correlation(steered, observer) > 0.95
-    told_nothing = create("bayes", 30, 8, 8)
-    for response in steered.responses:
-        told_nothing.record(*response)
-    assert np.array_equal(told_nothing.scale(), steered.scale())
-
-
-def test_earlier_data_speed_the_search_for_the_best_and_do_not_blind_it():
-    def found(agreement, responses, seed):
-        observer = Observer(60, seed)
-        earlier = observer.answer(create("random", 60, 8, seed), 250).responses if agreement else []
-        observer.truth = observer.truth * (agreement or 1)
-        sampler = observer.answer(create("bayes", 60, 8, seed, best=5, earlier=earlier), responses)
-        return len({*sampler.scale().argsort()[-5:]} & {*observer.truth.argsort()[-5:]})
-
-    assert sum(found(1, 7, seed) - found(0, 7, seed) for seed in range(4)) >= 4
-    assert found(-1, 70, 0) >= 4
-
-
 @pytest.mark.parametrize(
     ("act", "words"),
     [

@@ -1,0 +1,171 @@
+"""A scale in just noticeable differences (JND), with all that is uncertain about it. 1 JND is 75% choice in a pair.
+
+The Gaussian posterior takes the noise and the distribution of the values as known. Early picks give the order of the
+stimuli and hardly their spacing, so it alone would claim too much. Intervals and precision therefore come from draws
+of the true scale that also vary how far each stretch of it is spread, and that allow for gaps.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from .factors import Scores
+from .gaps import JND_PER_NOISE, OPEN_ODDS, Gaps
+from .picks import Floats, Picks
+
+CERTAINTY = 0.9  # with which a precision holds
+DRAWS, INTERVAL_DRAWS = 400, 4000
+KNOTS = np.linspace(0, 1, 7)  # along the scale
+SIZE_LOG_SD = 0.7  # the prior of the log of the spread: for the whole scale,
+STRETCH_LOG_SD, STRETCH_LENGTH = 0.5, 0.35  # and for its stretches, which are alike within such a share of it
+GAP_SIZE, GAP_LOG_SD = 0.45, 0.7  # the prior of the error that a gap adds, as a share of the scale's sd
+BEND, WIDENING = 1.0, 0.12
+LAPSE_SD = 0.02
+GUESSING_ODDS = 3.0  # before any response; so high that little is claimed until the picks tell against guessing
+FLAT_ODDS = 0.02  # the same for intervals, which would otherwise all reach 0 in any short session
+
+
+class Precision(NamedTuple):
+    """Each holds with 90% probability."""
+
+    r: float  # the correlation with the true values is at least this
+    error_jnd: float  # and the root mean square error at most this
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: Floats  # in units of the noise, as is the covariance
+    covariance: Floats
+    error_log_sd: float  # how far the size of that covariance is itself uncertain
+    picks: Picks
+    scores: Scores
+    gaps: Gaps
+    own_share: float
+    lapse_rate: float
+    evidence: float  # the log of how much likelier the picks are with a scale than with none
+
+    @property
+    def guessing(self) -> float:
+        """The probability that the picks have nothing to do with the stimuli."""
+        return float(expit(np.log(GUESSING_ODDS) - self.evidence))
+
+    @cached_property
+    def jnd(self) -> Floats:
+        """The scale, with mean 0."""
+        return _centred(self.mean) / JND_PER_NOISE
+
+    @cached_property
+    def precision(self) -> Precision:
+        """The figure that psyrig shows, and stops on. The correlation is scaled down by the chance of guessing."""
+        r, error_jnd = self._precision_of(self._with_gaps(self._draws[1]))
+        return Precision(r * (1 - self.guessing), error_jnd)
+
+    @cached_property
+    def precision_without_gaps(self) -> Precision:
+        r, error_jnd = self._precision_of(self._draws[1])
+        return Precision(r * (1 - self.guessing), error_jnd)
+
+    @cached_property
+    def precision_if_spacing_known(self) -> Precision:
+        return self._precision_of(self._draws[0])
+
+    def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
+        """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
+        scales = np.vstack([self.jnd, self._with_gaps(self._stretched(self._errors(INTERVAL_DRAWS)))])
+        scales[len(scales) - round(len(scales) * expit(np.log(FLAT_ODDS) - self.evidence)) + 1 :] = 0
+        if reference is not None:
+            scales = scales - scales[:, reference, None]
+        low, high = np.quantile(scales[1:], [0.025, 0.975], axis=0)
+        return np.minimum(low, scales[0]), np.maximum(high, scales[0])
+
+    @cached_property
+    def stretch(self) -> tuple[Floats, Floats]:
+        """The posterior mean and covariance of the log of the spread at each of `KNOTS`, by Laplace's method.
+
+        To stretch the scale at some place is to lower the noise there, so the picks' slopes for the noise measure it.
+        """
+        at, (_, _, count), slope = self.places[self.picks.stimuli], self.picks, self.scores.noise_slope
+        near = _hats((at[:, 0] + np.where(self.picks.losers, at[:, 1:], 0).max(axis=1)) / 2)
+        information = near.T * (count * slope**2) @ near
+        prior = SIZE_LOG_SD**2 + STRETCH_LOG_SD**2 * np.exp(-0.5 * ((KNOTS[:, None] - KNOTS) / STRETCH_LENGTH) ** 2)
+        covariance = np.linalg.solve(np.eye(len(KNOTS)) + prior @ information, prior)
+        mean = -covariance @ ((count * slope) @ _centred(near.T).T)  # the slope for the whole scale is already met
+        # With many picks for each stimulus, the Gaussian posterior has this uncertainty in it too.
+        missing = 1 / (1 + information.sum() / (2 * len(self.mean)))
+        # More lapses and a wider scale explain the same upsets.
+        by_lapses = (self.scores.lapse - self.lapse_rate) / (self.lapse_rate * (1 - self.lapse_rate))
+        shared = (count * slope * by_lapses) @ near
+        moved = covariance @ shared
+        lapse_information = LAPSE_SD**-2 + max(count @ by_lapses**2 - shared @ moved, 0)
+        return mean * BEND, covariance * missing + np.outer(moved, moved) / lapse_information
+
+    def stretch_worth(self, for_r: bool) -> Floats:
+        """How much of the error a question about the spread at each of `KNOTS` would remove."""
+        order, (_, covariance) = self.mean.argsort(), self.stretch
+        scale = self.jnd[order]
+        effects = _centred((np.diff(scale, prepend=scale[0]) * _hats(self.places[order]).T).cumsum(axis=1))
+        if for_r:  # which the size of the scale does not affect
+            effects -= np.outer(effects @ scale, scale) / max(scale @ scale, 1e-300)
+        return ((covariance @ effects) ** 2).sum(axis=1) / (1 + covariance.diagonal())
+
+    @cached_property
+    def places(self) -> Floats:
+        """Of the stimuli along the scale, from 0 to 1."""
+        return (self.mean - self.mean.min()) / max(np.ptp(self.mean), 1e-300)
+
+    @cached_property
+    def _draws(self) -> tuple[Floats, Floats]:
+        """Scales that could be the true one: if the spacing were known, and if only the gaps were."""
+        errors = self._errors(DRAWS)
+        return self.jnd + errors, self._stretched(errors)
+
+    def _errors(self, count: int) -> Floats:
+        """From the Gaussian posterior. They are the same on every call, however the stimuli are numbered."""
+        random, order = np.random.default_rng(1), self.mean.argsort()
+        root = np.linalg.cholesky(self.covariance[order[:, None], order])[order.argsort()]
+        errors = random.standard_normal((count // 2, len(order))) @ root.T
+        errors *= random.lognormal(0, self.error_log_sd, (count // 2, 1)) * (1 + WIDENING * self.own_share)
+        return _centred(np.stack([errors, -errors], axis=1).reshape(count, -1)) / JND_PER_NOISE
+
+    def _stretched(self, errors: Floats) -> Floats:
+        if not len(self.picks.counts) or self.gaps.is_order_only:
+            return self.jnd + errors
+        (mean, covariance), order = self.stretch, self.mean.argsort()
+        normal = np.random.default_rng(2).standard_normal((len(errors), len(KNOTS)))
+        knots = mean + normal @ np.linalg.cholesky(covariance + 1e-10 * np.eye(len(KNOTS))).T
+        spread = np.exp(knots @ _hats(self.places[order]).T)
+        steps = np.diff(self.jnd[order]) * (spread[:, 1:] + spread[:, :-1]) / 2
+        # An error that comes from the noise keeps its size in JND. One that comes from too few comparisons stretches.
+        by_values = 1 - np.average(self.scores.noise_share, weights=self.picks.counts)
+        scales = np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0))) + errors[:, order] * spread**by_values
+        return _centred(scales[:, order.argsort()])
+
+    def _with_gaps(self, scales: Floats) -> Floats:
+        """Some get a gap: as many as the likeliest gap is probable, and each at a place in proportion to its odds."""
+        odds = np.where(self.gaps.odds > OPEN_ODDS, self.gaps.odds, 0)
+        count = round(len(scales) * odds.max() / (1 + odds.max()))
+        if count == 0 or self.gaps.is_order_only:
+            return scales
+        places = np.searchsorted(odds.cumsum() / odds.sum(), (np.arange(count) + 0.5) / count)
+        steps, size = _centred(1.0 * (self.gaps.order.argsort() > places[:, None])), np.linalg.norm(self.jnd) + 1e-300
+        squares = (steps**2).sum(axis=1)
+        across = np.sqrt(np.maximum(squares - (steps @ self.jnd / size) ** 2, 0.05 * squares))  # what r feels of a step
+        widths = np.random.default_rng(3).lognormal(np.log(GAP_SIZE), GAP_LOG_SD, count) * size / across
+        return np.vstack([scales[:count] + widths[:, None] * steps, scales[count:]])
+
+    def _precision_of(self, draws: Floats) -> Precision:
+        r = draws @ self.jnd / np.maximum(np.linalg.norm(draws, axis=1) * np.linalg.norm(self.jnd), 1e-300)
+        error_jnd = np.sqrt(np.mean((draws - self.jnd) ** 2, axis=1))
+        return Precision(float(np.clip(np.quantile(r, 1 - CERTAINTY), 0, 1)), float(np.quantile(error_jnd, CERTAINTY)))
+
+
+def _centred(values: Floats) -> Floats:
+    return values - values.mean(axis=-1, keepdims=True)
+
+
+def _hats(places: Floats) -> Floats:
+    """How much each of the knots counts at each place."""
+    return np.maximum(1 - abs(places[:, None] - KNOTS) * (len(KNOTS) - 1), 0)

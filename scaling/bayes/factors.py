@@ -1,0 +1,120 @@
+"""Expectation propagation (EP; Minka 2001) over picks.
+
+Each pick is stood in for by a Gaussian factor exp(hᵀd - dᵀWd/2) in its differences d.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .picks import Floats, Picks, noise_covariance, weigh
+
+DAMPING = 0.7
+BATCH_CELLS = 40_000  # so that a batch stays in the processor's cache
+
+
+class Scores(NamedTuple):
+    """What each pick says about the observer, given all the other picks. Slopes are of its log probability."""
+
+    lapse: Floats  # the probability that it was one
+    noise_slope: Floats  # with respect to log β
+    noise_curvature: Floats  # an upper bound
+    noise_share: Floats  # of the uncertainty about its outcome; the rest is about the values
+    bias_slope: Floats
+    bias_curvature: Floats
+    log_evidence: Floats  # its part in the log marginal likelihood, but for a determinant
+
+
+class Factors(NamedTuple):
+    picks: Picks
+    w: Floats
+    h: Floats
+
+    @classmethod
+    def flat(cls, picks: Picks) -> "Factors":
+        """Factors that say nothing yet."""
+        rows, size, _ = picks.leads.shape
+        return cls(picks, np.zeros((rows, size, size)), np.zeros((rows, size)))
+
+    def take(self, rows: Any) -> "Factors":
+        return Factors(self.picks.take(rows), self.w[rows], self.h[rows])
+
+    def extended(self, picks: Picks) -> "Factors":
+        """For picks that begin with the present ones, in rows at least as wide."""
+        extended, (rows, size) = Factors.flat(picks), self.h.shape
+        extended.w[:rows, :size, :size], extended.h[:rows, :size] = self.w, self.h
+        return extended
+
+    def stretched(self, factor: float) -> "Factors":
+        """The same for values that are so many times as large."""
+        return Factors(self.picks, self.w / factor**2, self.h / factor)
+
+    def product(self, n_stimuli: int) -> tuple[Floats, Floats]:
+        """The precision Λ and shift e of all factors together, as a function of the values."""
+        (stimuli, _, count), n = self.picks, n_stimuli
+        w, h = self.w * count[:, None, None], self.h * count[:, None]
+        cells, sums = np.empty((len(w), stimuli.shape[1], stimuli.shape[1])), w.sum(axis=1)
+        cells[:, 0, 0], cells[:, 0, 1:], cells[:, 1:, 0], cells[:, 1:, 1:] = sums.sum(axis=1), -sums, -sums, w
+        precision = np.bincount((stimuli[:, :, None] * n + stimuli[:, None, :]).ravel(), cells.ravel(), n * n)
+        shift = np.bincount(stimuli.ravel(), np.column_stack([h.sum(axis=1), -h]).ravel(), n)
+        return precision.reshape(n, n).astype(float, copy=False), shift.astype(float, copy=False)
+
+    def refined(
+        self, u: Floats, v: Floats, noise: float, lapse_rate: float | Floats, offsets: Floats
+    ) -> tuple["Factors", Scores]:
+        """After one parallel sweep, in which each pick is weighed against the belief d ~ N(u, v) without its own
+        factor. `offsets` is what the biases add to d."""
+        size, lapse_rate = BATCH_CELLS // self.h.shape[1] ** 2, np.broadcast_to(lapse_rate, len(u))
+        batches = [
+            _refined(self.take(rows), u[rows], v[rows], noise, lapse_rate[rows], offsets[rows])
+            for rows in (slice(start, start + size) for start in range(0, max(len(u), 1), size))
+        ]
+        w, h, *scores = map(np.concatenate, zip(*batches, strict=True))
+        return Factors(self.picks, w, h), Scores(*scores)
+
+    def log_evidence(self, v: Floats, scores: Scores) -> float:
+        """What the picks add to the log marginal likelihood beyond their factors."""
+        determinants = np.linalg.slogdet(np.eye(v.shape[1]) - v @ self.w).logabsdet
+        return float(self.picks.counts @ (scores.log_evidence - 0.5 * determinants))
+
+
+def _refined(
+    factors: Factors, u: Floats, v: Floats, noise: float, lapse_rate: Floats, offsets: Floats
+) -> tuple[Floats, ...]:
+    (picks, old_w, old_h), identity = factors, np.eye(u.shape[1])
+    pull = _times(old_w, u) - old_h
+    v = _solve(identity - v @ old_w, v)
+    moved = _times(v, pull)
+    log_factor = 0.5 * (pull * (u + moved) - old_h * u).sum(axis=1)
+    u = u + moved
+    b, curvature, attentive, probability = weigh(picks, u + offsets, v, noise, lapse_rate)
+    w = _solve(identity - curvature @ v, curvature)
+    h = b + _times(w, u + _times(v, b))
+    step = np.where(old_h.any(axis=1), DAMPING, 1.0)[:, None]
+
+    k = noise_covariance(len(identity), noise)
+    kb = noise**2 * (curvature + curvature.sum(axis=1, keepdims=True))
+    by_noise, by_values = np.einsum("rii->r", kb), np.einsum("rij,rij->r", v, curvature)
+    return (
+        old_w + step[:, :, None] * (w - old_w),
+        old_h + step * (h - old_h),
+        1 - attentive,
+        (b @ k * b).sum(axis=1) / np.maximum(attentive, 1e-300) - by_noise,
+        np.einsum("rij,rji->r", kb, kb),
+        by_noise / (by_noise + by_values + 1e-300),
+        np.einsum("ri,rik->rk", b, picks.leads),
+        np.einsum("rik,rij,rjk->rk", picks.leads, curvature, picks.leads),
+        np.log(probability) + log_factor,
+    )
+
+
+def _times(matrices: Floats, vectors: Floats) -> Floats:
+    return np.einsum("rij,rj->ri", matrices, vectors)
+
+
+def _solve(a: Floats, b: Floats) -> Floats:
+    """A⁻¹B for each of a batch, where that is symmetric. Its rounding errors are not, and would grow."""
+    if a.shape[1] == 1:
+        return b / a
+    solved = np.linalg.solve(a, b)
+    return (solved + solved.mT) / 2

@@ -1,0 +1,196 @@
+"""Several participants at once: the group's scale, each person's, and how people differ.
+
+All have the same noise, so that a noisier person is one with a lower gain, and the group's scale is the mean of
+people's scales in JND. Each has a lapse rate and biases of their own, drawn toward the group's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .between import Between, Message, Spread
+from .columns import Term, standardised
+from .estimate import Estimate
+from .factors import Factors, Scores
+from .gaps import JND_PER_NOISE, Gaps
+from .picks import Floats, Ints, Picks
+from .posterior import BIAS_SD, LAPSE_RATE, MAX_SWEEPS, NoisePrior, Posterior, has_settled, learnt_lapse_rate
+from .prior import Prior
+
+MIN_SWEEPS = 10
+OWN_LAPSE_PSEUDO_COUNTS = 50
+NEWCOMER_WEIGHT = 4.0  # the pseudo-counts with which a new participant is expected to be like the earlier ones
+
+
+class Person(NamedTuple):
+    rows: slice  # among everyone's picks
+    seen: Ints
+    picks: Picks  # with the stimuli numbered among those seen
+
+
+class Habits(NamedTuple):
+    """What people do whatever the stimuli."""
+
+    lapse_rate: float
+    lapses: Floats  # each pick's share of them
+    biases: Floats  # for each person
+    bias_variance: Floats  # between people
+
+
+@dataclass(frozen=True)
+class Population:
+    people: list[Person]
+    factors: Factors
+    between: Between
+    noise: float
+    habits: Habits
+
+    @classmethod
+    def fit(cls, prior: Prior, picks: Picks, participant: Ints) -> "Population":
+        """`participant` numbers the people from 0, and each of them has a pick."""
+        n, n_biases = len(prior.mean), picks.leads.shape[2]
+        picks, people = picks.take(participant.argsort(kind="stable")), []
+        for start, end in pairwise([0, *np.bincount(participant).cumsum()]):
+            own = picks.take(slice(start, end))
+            seen, numbers = np.unique(own.stimuli, return_inverse=True)
+            people.append(Person(slice(start, end), seen, own._replace(stimuli=numbers)))
+        factors, biases = Factors.flat(picks), np.zeros((len(people), n_biases))
+        between = Between(_messages(people, factors), prior, Spread.usual(), np.zeros(n))
+        habits = Habits(LAPSE_RATE, np.full(len(picks.counts), LAPSE_RATE), biases, np.full(n_biases, BIAS_SD**2 / 4))
+        population = cls(people, factors, between, NoisePrior.usual(n).median, habits)
+        for sweep in range(MAX_SWEEPS):
+            before, population = population.between.group.mean / population.noise, population._swept()
+            if sweep >= MIN_SWEEPS and has_settled(before, population.between.group.mean / population.noise):
+                break
+        return population
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        """Of the group's scale, as the mean of the population that these people come from."""
+        between, group, picks, lapse_rate = self.between, self.between.group, self.factors.picks, self.habits.lapse_rate
+        noise, variance = np.sqrt(self.noise**2 + between.spread.own), group.covariance.diagonal()
+        return Estimate(
+            group.mean / self.noise,
+            (group.covariance + between.spread.gain / len(self.people) * np.outer(between.along, between.along))
+            / self.noise**2,
+            float(np.hypot(group.error_log_sd, between.error_log_sd)),
+            picks,
+            self._sweep[1],
+            Gaps.of(picks, group.mean, variance, noise, lapse_rate, between.prior.own_share),
+            0.0,
+            lapse_rate,
+            group.log_integral,
+        )
+
+    @property
+    def own_jnd(self) -> Floats:
+        """Each person's scale, with mean 0."""
+        values = self.between.own_means()
+        return (values - values.mean(axis=1, keepdims=True)) / self.noise / JND_PER_NOISE
+
+    def own_se_jnd(self, index: int, reference: int | None) -> Floats:
+        """The standard errors of one person's values, less their mean or less the reference's."""
+        mean, covariance = self.between.own_values(index, everywhere=True)
+        zero = np.full(len(mean), 1 / len(mean)) if reference is None else 1.0 * (np.arange(len(mean)) == reference)
+        variance = covariance.diagonal() - 2 * covariance @ zero + zero @ covariance @ zero
+        variance = np.maximum(variance, 0) + (mean - zero @ mean) ** 2 * self.estimate.stretch[1].mean()
+        return np.sqrt(variance) / self.noise / JND_PER_NOISE
+
+    @property
+    def sensitivity_sd(self) -> float:
+        return float(np.sqrt(self.between.spread.gain))
+
+    @property
+    def deviation_sd_jnd(self) -> float:
+        _, own, smooth = self.between.spread
+        return float(np.sqrt(own + smooth * bool(self.between.prior.terms)) / self.noise / JND_PER_NOISE)
+
+    @property
+    def biases(self) -> Floats:
+        """The group's."""
+        return self.habits.biases.mean(axis=0)
+
+    @cached_property
+    def lapse_rates(self) -> Floats:
+        """Each person's."""
+        lapses = self._by_person(self.habits.lapses) + OWN_LAPSE_PSEUDO_COUNTS * self.habits.lapse_rate
+        return lapses / (self._responses + OWN_LAPSE_PSEUDO_COUNTS)
+
+    @cached_property
+    def bias_se(self) -> Floats:
+        """Of the mean of each bias."""
+        curvature = self._by_person(self._sweep[1].bias_curvature)
+        return ((curvature / (1 + curvature * self.habits.bias_variance)).sum(axis=0) + BIAS_SD**-2) ** -0.5
+
+    def for_newcomer(self, n_biases: int) -> Posterior:
+        """The belief about a further participant, before their first response."""
+        between, group, (_, own, smooth) = self.between, self.between.group, self.between.spread
+        n, mean, errors = len(group.mean), group.mean - group.mean.mean(), np.linalg.cholesky(group.covariance)
+        errors -= errors.mean(axis=0)
+        size = (mean @ mean + (errors**2).sum()) / n
+        recurring = len(self.people) / (len(self.people) + n)  # the share of a deviation that others have shown too
+        parts = [
+            (between.smooth_features, smooth),
+            (standardised((between.own_means() - group.mean).T), own * recurring),
+            (errors / np.sqrt(size), size),
+        ]
+        parts = [(features, variance) for features, variance in parts if features.size]
+        total = own * (1 - recurring) + sum(variance for _, variance in parts)
+        terms = [Term((), features, NEWCOMER_WEIGHT * variance / total) for features, variance in parts]
+        prior = Prior.of(n, terms, NEWCOMER_WEIGHT * own * (1 - recurring) / total, mean / np.sqrt(size))
+        noise_prior = NoisePrior(self.noise / np.sqrt(total), NoisePrior.usual(n).floor)
+        return Posterior.before_responses(prior, n_biases, noise_prior)
+
+    def _swept(self) -> "Population":
+        (factors, scores), count, between = self._sweep, self.factors.picks.counts, self.between
+        mean = between.group.mean
+        noise, stretch = NoisePrior.usual(len(mean)).learnt(self.noise, scores, count, between.group)
+        factors, spread = factors.stretched(stretch), Spread(*between.learnt_spread() * [1, stretch**2, stretch**2])
+        between = Between(
+            _messages(self.people, factors), between.group.learnt_prior(), spread, (mean - mean.mean()) * stretch
+        )
+        lapse_rate = learnt_lapse_rate(self.habits.lapse_rate, scores, count)
+        biases, variance = self._learnt_biases(scores)
+        lapses = scores.lapse * lapse_rate / max(np.average(scores.lapse, weights=count), 1e-300)
+        habits = Habits(lapse_rate, lapses, biases * stretch, variance * stretch**2)
+        return Population(self.people, factors, between, noise, habits)
+
+    @cached_property
+    def _sweep(self) -> tuple[Factors, Scores]:
+        each = [person.picks.differences(*self.between.own_values(index)) for index, person in enumerate(self.people)]
+        u, v = map(np.concatenate, zip(*each, strict=True))
+        who = np.repeat(np.arange(len(self.people)), [len(person.picks.counts) for person in self.people])
+        # A pick is weighed by the lapse rate that its owner's other picks show, or it would excuse itself.
+        total = (self._responses + OWN_LAPSE_PSEUDO_COUNTS)[who]
+        lapse_rates = np.maximum(self.lapse_rates[who] * total - self.habits.lapses, 1e-6) / (total - 1)
+        offsets = np.einsum("rik,rk->ri", self.factors.picks.leads, self.habits.biases[who])
+        return self.factors.refined(u, v, self.noise, lapse_rates, offsets)
+
+    def _learnt_biases(self, scores: Scores) -> tuple[Floats, Floats]:
+        """Each person's after a Newton step, and their variance, as in a meta-analysis with random effects."""
+        curvature, variance = self._by_person(scores.bias_curvature), self.habits.bias_variance
+        shift, kept = (
+            self._by_person(scores.bias_slope) + curvature * self.habits.biases,
+            1 / (1 + curvature * variance),
+        )
+        mean = (kept * shift).sum(axis=0) * self.bias_se**2
+        pull = kept * (shift - curvature * mean)
+        expected = (kept * curvature - (kept * curvature * self.bias_se) ** 2).sum(axis=0)
+        # Two biases may stand in for each other, so each takes its share of the step.
+        biases = self.habits.biases + (mean + variance * pull - self.habits.biases) / max(len(mean), 1)
+        return biases, (variance * (pull**2).sum(axis=0) + 1) / (expected + BIAS_SD**-2)
+
+    @cached_property
+    def _responses(self) -> Floats:
+        return self._by_person(np.ones(len(self.habits.lapses)))
+
+    def _by_person(self, amounts: Floats) -> Floats:
+        """The sums over each person's picks."""
+        return np.add.reduceat((amounts.T * self.factors.picks.counts).T, [person.rows.start for person in self.people])
+
+
+def _messages(people: list[Person], factors: Factors) -> list[Message]:
+    return [Message(seen, *factors.take(rows)._replace(picks=picks).product(len(seen))) for rows, seen, picks in people]

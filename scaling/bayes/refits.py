@@ -1,0 +1,46 @@
+"""Fitting all responses anew, on a schedule that depends on their number alone.
+
+Each refit starts from the one whose count is its own without the last binary 1. So the posterior after any number of
+responses takes a few steps from nothing, and a live session, a resumed one and a later analysis all get the same.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # these load SciPy, which a session's first question does not need
+    from .picks import Picks
+    from .posterior import Posterior
+
+SIGNIFICANT_BITS = 6  # of the counts at which there is a refit
+FIRST_SWEEPS, DOUBLING_SWEEPS, MIN_SWEEPS = 8, 6, 2
+
+
+def latest(count: int, n_stimuli: int) -> int:
+    """The count of the last refit that has begun after so many responses."""
+    dropped = max(count.bit_length() - SIGNIFICANT_BITS, (n_stimuli // 128).bit_length())
+    return count >> dropped << dropped
+
+
+def in_effect(count: int, n_stimuli: int) -> int:
+    """And of the last that has taken effect. A large one has more time."""
+    return latest(max(count - 1 - count // 1000 - n_stimuli // 500, 0), n_stimuli)
+
+
+def parent(count: int, n_stimuli: int) -> int:
+    """The count of the refit from which this one starts."""
+    if count & (count - 1):
+        return count & (count - 1)
+    return count // 2 if count > n_stimuli // 4 else 0
+
+
+def refitted(earlier: "Posterior", picks: "Picks") -> "Posterior":
+    """From the parent's posterior."""
+    growth = 1 - len(earlier.picks.counts) / len(picks.counts)
+    sweeps = FIRST_SWEEPS if growth == 1 else MIN_SWEEPS + round(2 * growth * (DOUBLING_SWEEPS - MIN_SWEEPS))
+    return earlier.fitted(picks, sweeps)
+
+
+def replayed(start: "Posterior", picks: "Picks", count: int) -> "Posterior":
+    """The refit of the first `count` picks."""
+    if count == 0:
+        return start
+    return refitted(replayed(start, picks, parent(count, len(start.mean))), picks.take(slice(count)))

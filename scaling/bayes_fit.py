@@ -1,0 +1,191 @@
+"""The Bayesian scale with labels, in numbers and in words."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .bayes import model
+from .bayes.columns import Columns, terms_of
+from .bayes.estimate import Estimate, Precision
+from .bayes.gaps import JND_PER_NOISE
+from .bayes.picks import Picks
+from .bayes.population import Population
+from .bayes.posterior import Posterior
+from .bayes.prior import Prior
+from .choices import Choices, Floats
+from .errors import Refusal, listed, named
+from .inference import Z_95
+from .input.names import finder
+from .jnd_fit import JndFit
+from .text import Grid, aligned
+
+BIASES = {"order": "a later interval", "side": "a place further right"}
+MIN_SENSITIVITY = 0.05  # below it, a participant's noise is too large to state
+WORTH_PROCESSES = 20_000  # judgments; fewer are fitted before other processes would have started
+FIXED_COST = 100  # of each participant's fit, in judgments
+
+
+class BayesFit(JndFit):
+    """The model of the adaptive sampler. Several participants are fitted jointly, and `values` is then the mean scale
+    of the population that they come from. `columns` describe the stimuli, with a cell for each."""
+
+    def __init__(self, choices: Choices, reference: Any = None, columns: Columns | None = None) -> None:
+        self._reference = None if reference is None else finder(choices.stimuli)(reference)
+        if reference is not None and self._reference is None:
+            raise Refusal(f"The reference '{reference}' is not one of the stimuli, which are {named(choices.stimuli)}.")
+        zero = "mean 0" if self._reference is None else f"'{choices.stimuli[self._reference]}' at 0"
+        super().__init__(
+            choices, "jnd", "Bayesian JND scale", f"are in JND (1 JND is 75% choice in a pair), with {zero}"
+        )
+        n, self._directions = len(self.stimuli), _directions(choices)
+        try:
+            self._prior = Prior.of(n, terms_of(columns or {}, n))
+        except ValueError as error:
+            raise Refusal(str(error)) from error
+        directions = np.reshape([*self._directions.values()], (-1, len(choices.count))).T
+        self._picks = Picks.of(choices.shown, choices.chosen, choices.count, directions)
+        self.model: Posterior | Population
+        if len(self.people) > 1:
+            self.model = population = Population.fit(self._prior, self._picks, self.who)
+            self.precision, self.lapse_rate = population.estimate.precision, population.habits.lapse_rate
+            self.own_values = self._placed(population.own_jnd)
+        else:
+            self.model, self.precision = model.alone(self._prior, self._picks)
+            self.own_values, self.lapse_rate = self._placed(self.estimate.jnd[None]), self.model.lapse_rate
+        self.values = self._placed(self.estimate.jnd)
+        self.notes += self._limits()
+
+    @property
+    def estimate(self) -> Estimate:
+        return self.model.estimate
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return self.estimate.interval(self._reference)
+
+    @cached_property
+    def biases(self) -> dict[str, tuple[float, float]]:
+        """By name: what the last interval or the rightmost place adds to a value, and its standard error, in JND."""
+        jnd, each = self.model.noise * JND_PER_NOISE, zip(self.model.biases, self.model.bias_se, strict=True)
+        return {
+            name: (float(bias / jnd), float(se / jnd)) for name, (bias, se) in zip(self._directions, each, strict=True)
+        }
+
+    @cached_property
+    def own_precisions(self) -> list[Precision]:
+        """Each participant's from their own responses alone, as their session judged it."""
+        if len(self.people) == 1:
+            return [self.precision]
+        each = [(self._prior, self._picks.take(rows)) for rows in self.rows]
+        if (len(self.who) + FIXED_COST * len(each)) * max(len(self.stimuli) / 100, 1) < WORTH_PROCESSES:
+            return [model.precision_alone(*own) for own in each]
+        from joblib import Parallel, delayed
+
+        return list(Parallel(n_jobs=-1)(delayed(model.precision_alone)(*own) for own in each))  # pyright: ignore[reportReturnType]
+
+    def quality_in_words(self) -> list[str]:
+        whose = "the population's" if len(self.people) > 1 else "the true"
+        words = [
+            f"Precision: with 90% probability, the correlation with {whose} values is at least {self.precision.r:.3f}, "
+            f"and the error at most {self.precision.error_jnd:.2f} JND (root mean square).",
+            f"Estimated lapse rate: {self.lapse_rate:.1%}.",
+        ]
+        if isinstance(self.model, Population):
+            words.append(
+                f"Between participants, the sensitivity has a standard deviation of {self.model.sensitivity_sd:.0%} of "
+                f"its mean, and each value one of {self.model.deviation_sd_jnd:.2f} JND beyond that."
+            )
+        for name, (bias, se) in self.biases.items():
+            interval = f"{bias - Z_95 * se:z.2f} to {bias + Z_95 * se:z.2f}"
+            words.append(f"The bias toward {BIASES[name]} is {bias:z.2f} JND (95% interval {interval}).")
+        return words
+
+    def observer_grid(self) -> Grid:
+        """How each of several participants answered."""
+        headings = ["Participant", "Sensitivity", "Lapse rate", *(f"{name.title()} bias" for name in self.biases)]
+        return headings, [
+            [
+                str(name),
+                f"{own['sensitivity']:z.2f}",
+                f"{own['lapse_rate']:.1%}",
+                *(f"{own[f'{bias}_bias_jnd']:z.2f}" for bias in self.biases),
+            ]
+            for name, own in zip(self.people, self._observers(), strict=True)
+        ]
+
+    def _placed(self, values: Floats) -> Floats:
+        return values if self._reference is None else values - values[..., self._reference, None]
+
+    def _limits(self) -> list[str]:
+        estimate, notes = self.estimate, []
+        if estimate.guessing > 0.5:
+            notes.append("These responses do not yet show more than guessing would, so the scale may mean nothing.")
+        if estimate.gaps.is_order_only and len(self.stimuli) > 2:
+            notes.append("No two stimuli were confused, so their order is known and their distances are not.")
+        elif gaps := [f"'{self.stimuli[low]}' to '{self.stimuli[high]}'" for low, high in estimate.gaps.unmeasurable]:
+            notes.append(
+                f"Stimuli that are never confused may be any distance apart, so these gaps may be much wider than "
+                f"shown: {listed(gaps)}. Stimuli between them would measure them."
+            )
+        elif estimate.gaps.is_open.any() and estimate.guessing <= 0.5:
+            notes.append("Parts of the scale were too seldom confused to rule out a gap. The precision allows for one.")
+        return notes
+
+    def _observers(self) -> list[dict[str, Any]]:
+        """`noise` is a participant's standard deviation in the units of the group's scale."""
+        if isinstance(self.model, Population):
+            gains, lapse_rates, biases = self.model.between.gains, self.model.lapse_rates, self.model.habits.biases
+        else:
+            gains, lapse_rates, biases = [1.0], [self.lapse_rate], self.model.biases[None]
+        biases = biases / self.model.noise / JND_PER_NOISE
+        return [
+            {
+                "sensitivity": float(gain),
+                "noise": float(1 / gain / JND_PER_NOISE) if gain > MIN_SENSITIVITY else None,
+                "lapse_rate": float(lapse_rate),
+                **{f"{name}_bias_jnd": float(bias) for name, bias in zip(self._directions, own, strict=True)},
+            }
+            for gain, lapse_rate, own in zip(gains, lapse_rates, biases, strict=True)
+        ]
+
+    def _fields(self) -> dict[str, Any]:
+        fields, (low, high) = super()._fields(), self.bounds
+        se, bounds = (high - low) / 2 / Z_95, np.c_[low, high][None]
+        if isinstance(self.model, Population):
+            own_se = np.array([self.model.own_se_jnd(index, self._reference) for index in range(len(self.people))])
+            bounds = np.stack([self.own_values - Z_95 * own_se, self.own_values + Z_95 * own_se], axis=2)
+            fields |= {"sensitivity_sd": self.model.sensitivity_sd, "deviation_sd": self.model.deviation_sd_jnd}
+        else:
+            own_se = se[None]
+        for index, (own, observer) in enumerate(zip(fields["by_participant"], self._observers(), strict=True)):
+            own |= {"scale_interval": bounds[index].tolist(), "scale_se": own_se[index].tolist(), **observer}
+            own |= _precision_fields(self.own_precisions[index])
+        for name, (bias, bias_se) in self.biases.items():
+            fields[f"{name}_bias_jnd"] = bias
+            fields[f"{name}_bias_jnd_interval"] = [bias - Z_95 * bias_se, bias + Z_95 * bias_se]
+        gaps = [[self.stimuli[low], self.stimuli[high]] for low, high in self.estimate.gaps.unmeasurable]
+        fields |= {"scale_se": se.tolist(), "lapse_rate": float(self.lapse_rate), "gaps": gaps}
+        return fields | _precision_fields(self.precision)
+
+    def _paragraphs(self) -> list[list[str]]:
+        quality, each = super()._paragraphs()
+        return [quality, aligned(self.observer_grid()) if len(each) > 1 else [], each]
+
+
+def _precision_fields(precision: Precision) -> dict[str, float]:
+    return {"expected_r": precision.r, "error_jnd": precision.error_jnd}
+
+
+def _directions(choices: Choices) -> dict[str, Floats]:
+    """For each bias that the responses can show: in each, 1 if it runs with the order of `shown`, and -1 if against.
+
+    Where the first interval always had the same side, the two are one. A session lists pictures from left to right.
+    """
+    forward, sides = np.ones(len(choices.count)), choices.first_on_right
+    directions: dict[str, Floats] = {"order": forward} if choices.ordered else {}
+    if sides is not None and not (choices.ordered and (sides == sides[0]).all()):
+        directions["side"] = np.where(sides, -1.0, 1.0)
+    elif choices.adaptive and not choices.ordered:
+        directions["side"] = forward
+    return directions
