@@ -4,6 +4,7 @@
     fitting, groups                        `fit` for one scale, and `fit_each` for each block of a table
     across, overview                       what the blocks say together, in numbers and in words
     likelihood/, btl                       the models fitted by maximum likelihood, and BTL's quick estimate
+    people/                                tests over participants, their groups and covariates, whatever the model
     jnd_fit                                the scales for adaptive data, from the samplers' own models:
     picks, posterior, shape, jnd, acm      these work on bare indices, and load no pandas
     scale, inference, text, errors         what every fit gives, its intervals and tests, its words, its refusals

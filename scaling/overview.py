@@ -65,7 +65,7 @@ def group_test_grids(test: GroupTest) -> list[tuple[Grid, str]]:
     if isinstance(test.group_test, ParticipantTest):
         caption = "This test allows for differences between participants, and is the one to report."
         if test.group_test.method == SCORE_TEST:
-            caption = "With no more than one participant in each group, this test says nothing of other people."
+            caption = "This test takes each group's judgments as independent, and says nothing of other people."
         grids.append((people.tests_grid({differences: test.group_test}), caption))
     ratios = {
         differences: test.group_test_independent,
