@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...scaling.text import aligned
-from ..report.style import GREY, mark, new_figure, styled
+from ..report.style import GREY, styled
 from .comparison import Comparison, Courses
 from .course import Course, needed
+from .plot_file import new_plot
 from .scenario import Scenario
 
 
@@ -31,7 +32,7 @@ def summary(comparison: Comparison, courses: Courses) -> Iterator[str]:
 
 @styled
 def figure(comparison: Comparison, courses: Courses) -> Figure:
-    drawn, goal = new_figure(8, 3.4), comparison.goal
+    drawn, goal = new_plot(), comparison.goal
     growth, share = drawn.subplots(1, 2)
     for name, each in courses.items():
         # Before, not every first ranking has ended. Further on, only the unlucky are still answering.
@@ -49,7 +50,7 @@ def figure(comparison: Comparison, courses: Courses) -> Figure:
     growth.set(ylabel=_measure(comparison.scenarios[0]), ylim=(0, 1.02), title="Median, and 80% of observers")
     growth.legend(loc="lower right")
     share.set(xlabel="Responses", ylabel="Observers (%)", ylim=(0, 102), title=f"Have reached {goal:g}")
-    return mark(drawn, ["simulated"])
+    return drawn
 
 
 def _row(scenario: Scenario, courses: list[Course], goal: float) -> list[str]:

@@ -36,9 +36,22 @@ def test_local_processes_and_a_dask_cluster_give_the_same_answer(study, tmp_path
     printed = psyrig(*arguments, "--jobs", 2)
     bayes, random = (int(re.search(rf"^{name} +(\d+)", printed, re.MULTILINE)[1]) for name in ("bayes", "random"))
     assert 5 <= bayes <= random and "SIMULATED" in printed and "ends after 30 responses" in printed
-    assert Image.open(tmp_path / "simulation.png").width > 500
+    assert (tmp_path / "simulation.pdf").read_bytes().startswith(b"%PDF")
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         assert psyrig(*arguments, "--dask", cluster.scheduler_address) == printed
+
+
+def test_the_plot_is_no_stimulus_and_replaces_only_itself(study, tmp_path):
+    (path := study()).write_text('question = "?"\nstimuli.files = "*"\nadaptive.responses = 3')
+    quick = ["--sampler", "bayes", "--most", 3]
+    for plot in ([], ["--plot", tmp_path / "plot.png"]) * 2:
+        assert "10 stimuli" in simulated(path, *quick, *plot)
+    assert Image.open(tmp_path / "plot.png").convert("RGB").width > 500
+    (tmp_path / "simulation.pdf").write_bytes(b"%PDF my own")
+    for name in ("simulation.pdf", "3.png"):
+        before = (tmp_path / name).read_bytes()
+        assert "psyrig did not write it" in refusal("simulate", path, *quick, "--plot", tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
 
 
 def test_all_pairs_can_be_compared_with_a_sampler(study):
