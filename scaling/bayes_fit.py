@@ -1,12 +1,14 @@
 """The Bayesian scale with labels, in numbers and in words."""
 
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .bayes import model
-from .bayes.columns import Columns, terms_of
+from .bayes.columns import terms_of
+from .bayes.effects import Effect, effects_of
 from .bayes.estimate import Estimate, Precision
 from .bayes.gaps import JND_PER_NOISE
 from .bayes.picks import Picks
@@ -18,9 +20,10 @@ from .errors import Refusal, listed, named
 from .inference import Z_95
 from .input.names import finder
 from .jnd_fit import JndFit
-from .text import Grid, aligned
+from .text import Grid, aligned, p_value
 
 BIASES = {"order": "a later interval", "side": "a place further right"}
+EFFECTS_CAPTION = "Shares of the variance of the scale. Each p is from a fit without that column or interaction."
 MIN_SENSITIVITY = 0.05  # below it, a participant's noise is too large to state
 WORTH_PROCESSES = 20_000  # judgments; fewer are fitted before other processes would have started
 FIXED_COST = 100  # of each participant's fit, in judgments
@@ -28,9 +31,15 @@ FIXED_COST = 100  # of each participant's fit, in judgments
 
 class BayesFit(JndFit):
     """The model of the adaptive sampler. Several participants are fitted jointly, and `values` is then the mean scale
-    of the population that they come from. `columns` describe the stimuli, with a cell for each."""
+    of the population that they come from. Stimuli share what is learnt by `choices.descriptions`,
+    and where those say something, one that was never shown is on the scale too."""
 
-    def __init__(self, choices: Choices, reference: Any = None, columns: Columns | None = None) -> None:
+    def __init__(self, choices: Choices, reference: Any = None) -> None:
+        shown = set(choices.stimuli)
+        unshown = [name for name in choices.descriptions if name not in shown]
+        whole = replace(choices, stimuli=[*choices.stimuli, *unshown])
+        columns = _columns_of(whole)
+        choices = whole if columns else choices
         self._reference = None if reference is None else finder(choices.stimuli)(reference)
         if reference is not None and self._reference is None:
             raise Refusal(f"The reference '{reference}' is not one of the stimuli, which are {named(choices.stimuli)}.")
@@ -40,9 +49,10 @@ class BayesFit(JndFit):
         )
         n, self._directions = len(self.stimuli), _directions(choices)
         try:
-            self._prior = Prior.of(n, terms_of(columns or {}, n))
+            self._prior = Prior.of(n, terms_of(columns, n))
         except ValueError as error:
-            raise Refusal(str(error)) from error
+            raise Refusal(f"{error} Pick them with --stimulus-column.") from error
+        self._session_prior = self._prior if n == len(whole.stimuli) else Prior.of(len(whole.stimuli))
         directions = np.reshape([*self._directions.values()], (-1, len(choices.count))).T
         self._picks = Picks.of(choices.shown, choices.chosen, choices.count, directions)
         self.model: Posterior | Population
@@ -52,9 +62,13 @@ class BayesFit(JndFit):
             self.own_values = self._placed(population.own_jnd)
         else:
             self.model, self.precision = model.alone(self._prior, self._picks)
+            if self._session_prior is not self._prior:  # a session's precision is that of all its stimuli
+                self.precision = model.precision_alone(self._session_prior, self._picks)
             self.own_values, self.lapse_rate = self._placed(self.estimate.jnd[None]), self.model.lapse_rate
         self.values = self._placed(self.estimate.jnd)
         self.notes += self._limits()
+        if unshown and columns:
+            self.notes.append(f"Never shown: {named(unshown)}. Their values are predicted from their columns.")
 
     @property
     def estimate(self) -> Estimate:
@@ -77,12 +91,26 @@ class BayesFit(JndFit):
         """Each participant's from their own responses alone, as their session judged it."""
         if len(self.people) == 1:
             return [self.precision]
-        each = [(self._prior, self._picks.take(rows)) for rows in self.rows]
+        each = [(self._session_prior, self._picks.take(rows)) for rows in self.rows]
         if (len(self.who) + FIXED_COST * len(each)) * max(len(self.stimuli) / 100, 1) < WORTH_PROCESSES:
             return [model.precision_alone(*own) for own in each]
         from joblib import Parallel, delayed
 
         return list(Parallel(n_jobs=-1)(delayed(model.precision_alone)(*own) for own in each))  # pyright: ignore[reportReturnType]
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        """What each column of the stimuli explains, and each interaction of two."""
+        if not self._prior.terms:
+            return []
+        if isinstance(self.model, Population):
+            return effects_of(self.model.between.group, *self.model.between.message)
+        return effects_of(self.model.values, *self.model.factors.product(len(self.stimuli)))
+
+    def effect_grid(self) -> Grid:
+        rows = [[" × ".join(each.columns), f"{each.share:.0%}", p_value(each.p)] for each in self.effects]
+        own = 1 - sum(each.share for each in self.effects)
+        return ["Stimulus column", "Explains", "p"], [*rows, ["Each stimulus's own part", f"{own:z.0%}", ""]]
 
     def quality_in_words(self) -> list[str]:
         whose = "the population's" if len(self.people) > 1 else "the true"
@@ -166,11 +194,20 @@ class BayesFit(JndFit):
             fields[f"{name}_bias_jnd_interval"] = [bias - Z_95 * bias_se, bias + Z_95 * bias_se]
         gaps = [[self.stimuli[low], self.stimuli[high]] for low, high in self.estimate.gaps.unmeasurable]
         fields |= {"scale_se": se.tolist(), "lapse_rate": float(self.lapse_rate), "gaps": gaps}
+        fields["column_effects"] = [asdict(effect) for effect in self.effects]
         return fields | _precision_fields(self.precision)
 
     def _paragraphs(self) -> list[list[str]]:
         quality, each = super()._paragraphs()
-        return [quality, aligned(self.observer_grid()) if len(each) > 1 else [], each]
+        effects = [*aligned(self.effect_grid()), EFFECTS_CAPTION] if self.effects else []
+        return [quality, effects, aligned(self.observer_grid()) if len(each) > 1 else [], each]
+
+
+def _columns_of(choices: Choices) -> dict[str, list[str]]:
+    """Those that tell something: not one that is the same for all, or a label for each."""
+    cells = [choices.descriptions.get(name, {}) for name in choices.stimuli]
+    columns = {name: [own.get(name, "") for own in cells] for name in cells[0]}
+    return {name: own for name, own in columns.items() if terms_of({name: own}, len(own))}
 
 
 def _precision_fields(precision: Precision) -> dict[str, float]:

@@ -26,6 +26,7 @@ class Choices:
     participant: Ints | None = None
     participants: list[Any] = field(default_factory=list)
     covariates: dict[str, dict[Any, Any]] = field(default_factory=dict)  # by name, each participant's number or label
+    descriptions: dict[Any, dict[str, str]] = field(default_factory=dict)  # each stimulus's cells, shown or not
     simulated: bool = False
     adaptive: bool = False
     group: dict[str, Any] = field(default_factory=dict)  # the part of a table that these are

@@ -14,6 +14,7 @@ from .bayes_fit import BayesFit
 from .choices import Choices
 from .connectivity import require_one_scale, win_graph
 from .errors import Confounded, Disconnected, NoFiniteEstimate, Refusal
+from .input.descriptions import Stimuli, described
 from .input.participants import Participants
 from .input.roles import Assigned
 from .input.selection import Columns, Data, as_part
@@ -24,6 +25,8 @@ from .likelihood.fit import RATIO_UNIT, Fit
 from .likelihood.models import SIDE_BIAS, Aspects, Model, OrderEffect
 from .scale import Scale
 from .text import p_is
+
+ONLY_JND = "Only the model 'jnd' uses the columns of the stimuli. Leave out either them or the other model."
 
 
 class Estimate(Scale):
@@ -50,6 +53,7 @@ def fit(
     columns: Assigned | None = None,
     pool: Columns = (),
     participants: Participants | None = None,
+    stimuli: Stimuli | None = None,
 ) -> Fit | JndFit:
     """Fit a choice model to a table of responses, a dict of its columns, (winner, loser) pairs or a count matrix.
 
@@ -57,19 +61,31 @@ def fit(
     'jnd' for adaptive sessions, 'btl' for other pairs, and 'plackett-luce' for larger sets. `order_effect` is True
     or 'per-pair'. `columns` names the table's own column for a role, as in {"chosen": "answer"}.
     `participants` is a table with a row for each participant, whose other columns are tested as covariates.
+    `stimuli` is a table with a row for each stimulus, by whose columns they share what is learnt; it implies 'jnd'.
     Raises `Refusal` where the responses do not support the model.
     """
     part = as_part(data, columns, pool, participants)
     if isinstance(aspects, pd.DataFrame):
         aspects = required_aspects(part, aspect_table(aspects, [part]))
-    likelihood_only = bool(order_effect or side_bias or penalised or aspects is not None or reference is not None)
-    name = model or _default_model(part.choices, aspects, likelihood_only)
+    name = model or _default_model(
+        part.choices, aspects, bool(penalised or order_effect or side_bias), stimuli is not None
+    )
+    if stimuli is not None and name != "jnd":
+        raise Refusal(ONLY_JND)
     if name not in JND_MODELS:
         asked = Model(name, order_effect, bool(side_bias), aspects, bool(penalised))
         return fit_model(part.choices, asked, reference)
-    if likelihood_only:
-        raise Refusal(f"The model '{name}' takes no biases, aspects or penalty. Use 'btl' or 'plackett-luce'.")
-    return _fit_jnd(part.choices, name)
+    if penalised or aspects is not None or order_effect == "per-pair":
+        raise Refusal(f"The model '{name}' takes no aspects, penalty or order effect for each pair. Use 'btl'.")
+    if name == "acm-jnd" and reference is not None:
+        raise Refusal("The model 'acm-jnd' runs from 0 to 1, and has no reference. Use 'jnd' or 'thurstone'.")
+    if name == "acm-jnd" and (order_effect or side_bias):
+        raise Refusal("The model 'acm-jnd' takes no biases. Use 'jnd', 'btl' or 'plackett-luce'.")
+    # The model 'jnd' has every bias that the responses can show. A session's pictures are listed from left to right.
+    has_places = part.choices.adaptive and not part.choices.ordered
+    Model(order_effect=order_effect, side_bias=side_bias and not has_places).check_biases(part.choices)
+    is_described = stimuli is None and bool(part.choices.descriptions)
+    return _fit_jnd(part.choices if is_described else described([part], stimuli)[0].choices, name, reference)
 
 
 def fit_model(choices: Choices, model: Model, reference: Any = None) -> Fit:
@@ -137,9 +153,9 @@ def fit_stepwise(
     return fit
 
 
-def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None) -> Scale:
+def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None, in_jnd: bool = False) -> Scale:
     """The fullest model that the responses support, with a note on anything that had to give. For reports."""
-    if choices.adaptive and aspects is None:
+    if in_jnd or (choices.adaptive and aspects is None):
         return _fit_jnd(choices, "jnd")
     notes, penalised = [], False
     order, side = choices.ordered, choices.first_on_right is not None
@@ -164,24 +180,26 @@ def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None) -> Sc
     return found
 
 
-def _fit_jnd(choices: Choices, name: str) -> JndFit:
+def _fit_jnd(choices: Choices, name: str, reference: Any = None) -> JndFit:
     notes = []
     try:
         require_one_scale(win_graph(choices), choices.stimuli, penalised=True)
     except Disconnected as refusal:
-        if not choices.adaptive:  # a sampler leaves gaps at first, which its model's prior is made to bridge
+        if not (
+            choices.adaptive or any(choices.descriptions.values())
+        ):  # the prior bridges a sampler's gaps, and so do columns
             raise
         notes.append(f"{refusal.cause}. The model only guesses their offsets.")
-    found = BayesFit(_judged(choices)) if name == "jnd" else SummedFit(_judged(choices))
-    found.refit = partial(_fit_jnd, name=name)
+    found = BayesFit(_judged(choices), reference) if name == "jnd" else SummedFit(_judged(choices))
+    found.refit = partial(_fit_jnd, name=name, reference=reference)
     found.notes += notes
     return found
 
 
-def _default_model(choices: Choices, aspects: Aspects | None, likelihood_only: bool) -> str:
+def _default_model(choices: Choices, aspects: Aspects | None, likelihood_only: bool, is_described: bool = False) -> str:
     if aspects is not None:
         return "eba"
-    if choices.adaptive and not likelihood_only:
+    if is_described or (choices.adaptive and not likelihood_only):
         return "jnd"
     return "btl" if choices.are_pairs else "plackett-luce"
 

@@ -10,12 +10,13 @@ import pandas as pd
 
 from . import overview
 from .across import GroupTest, mean_bias
-from .errors import Refusal
-from .fitting import Estimate, estimate, fit, fit_stepwise
+from .errors import Refusal, named
+from .fitting import ONLY_JND, Estimate, estimate, fit, fit_stepwise
 from .inference import Bias
+from .input.descriptions import Stimuli, described
 from .input.participants import Participants
 from .input.roles import Assigned
-from .input.selection import Columns, Data, Part, as_table, column_names, split
+from .input.selection import CATALOGUE, Columns, Data, Part, as_table, column_names, split
 from .input.stimuli import aspect_table, aspects_for, required_aspects, stimulus_numbers
 from .likelihood import summary
 from .likelihood.fit import Fit
@@ -38,7 +39,7 @@ class Fits:
         self.refused: list[tuple[dict[str, Any], str]] = []
         for part in parts:
             try:
-                self.scales.append(fit_one(part))
+                self.scales.append(_noting_the_unshown(fit_one(part), part))
                 self.parts.append(part)
             except Refusal as refusal:
                 self.refused.append((part.choices.group, str(refusal)))
@@ -152,6 +153,7 @@ def fit_each(
     columns: Assigned | None = None,
     pool: Columns = (),
     participants: Participants | None = None,
+    stimuli: Stimuli | None = None,
     **options: Any,
 ) -> Fits:
     """Fit each block (attribute, excerpt) and each value of `by`, with the options of `fit`.
@@ -160,6 +162,10 @@ def fit_each(
     function against. `by` may name a column of `participants`.
     """
     parts = split(as_table(data, columns, participants=participants), by, pool)
+    if stimuli is not None:
+        if stepwise or model not in (None, "jnd"):
+            raise Refusal(ONLY_JND)
+        parts, model = described(parts, stimuli), "jnd"
     structure = None if aspects is None else aspect_table(aspects, parts)
     if stepwise:
         chosen_by_it = [model, estimates_only, options.pop("order_effect", False), options.pop("reference", None)]
@@ -178,6 +184,13 @@ def fit_each(
         return scale
 
     return Fits(parts, fit_one, column_names(by)).require_any()
+
+
+def _noting_the_unshown(scale: Scale, part: Part) -> Scale:
+    catalogue, on_scale = part.rows.attrs.get(CATALOGUE), set(scale.stimuli)
+    if catalogue and (missing := [name for name in catalogue.of(part.rows) if name not in on_scale]):
+        scale.notes.append(f"Never shown, and so on no scale: {named(missing)}.")
+    return scale
 
 
 def _fields(scale: Scale, flags: Mapping[Any, str]) -> dict[str, Any]:

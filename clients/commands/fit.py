@@ -42,6 +42,12 @@ ParticipantsFile = Annotated[
     Path | None,
     _option("Rows", "A table with a row for each participant; its columns are tested, and serve --by.", metavar="FILE"),
 ]
+StimuliFile = Annotated[
+    Path | None, _option("Model", "A table of the stimuli, whose columns the model jnd uses and tests.", metavar="FILE")
+]
+StimulusColumns = Annotated[
+    list[str] | None, _option("Model", "Use only this column of the stimuli. It may be repeated.", metavar="COLUMN")
+]
 AspectsFile = Annotated[Path | None, _option("Model", "A table of stimulus,aspect for EBA.", metavar="FILE")]
 
 
@@ -62,6 +68,8 @@ def fit(
     per_pair: Annotated[bool, _option("Model", "A θ for each pair, tested against one for all.", "--per-pair")] = False,
     side_bias: Annotated[bool, _option("Model", "Add a bias for a side; above 1 the right.", "--side-bias")] = False,
     aspects: AspectsFile = None,
+    stimuli: StimuliFile = None,
+    stimulus_column: StimulusColumns = None,
     stepwise: Annotated[
         bool,
         _option(
@@ -72,7 +80,9 @@ def fit(
         bool,
         _option("Model", "Keep values finite where a stimulus never wins or never loses.", "--penalised"),
     ] = False,
-    reference: Annotated[str | None, _option("Model", "The stimulus at 0 for thurstone.", metavar="NAME")] = None,
+    reference: Annotated[
+        str | None, _option("Model", "The stimulus at 0, for jnd and thurstone.", metavar="NAME")
+    ] = None,
     where: Where = None,
     by: By = None,
     pool: Pool = None,
@@ -93,7 +103,7 @@ def fit(
     """Scale the responses with a choice model. Each attribute and excerpt gets a scale of its own."""
     from ...scaling.groups import fit_each
     from ..report.fit_output import Extras, show
-    from ..tables.comparisons import read_aspects, read_comparisons, refusals
+    from ..tables.comparisons import read_aspects, read_comparisons, read_stimuli, refusals
 
     table = read_comparisons(source, where or (), column or (), sheet, participants)
     structure = read_aspects(aspects, table, source) if aspects else None
@@ -104,6 +114,7 @@ def fit(
             by=by or (),
             pool=pool or (),
             aspects=structure,
+            stimuli=read_stimuli(stimuli, stimulus_column),
             stepwise=stepwise,
             estimates_only=estimates_only,
             contrast_response=contrast_response,

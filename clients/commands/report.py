@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from . import app
-from .fit import AspectsFile, By, Columns, ParticipantsFile, Pool, Sheet, Source, Where
+from .fit import AspectsFile, By, Columns, ParticipantsFile, Pool, Sheet, Source, StimuliFile, StimulusColumns, Where
 
 
 class FigureFormat(enum.StrEnum):
@@ -23,6 +23,8 @@ def report(
     figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each figure here.")] = None,
     figure_format: Annotated[FigureFormat, typer.Option("--format", help="Of those figures.")] = FigureFormat.svg,
     aspects: AspectsFile = None,
+    stimuli: StimuliFile = None,
+    stimulus_column: StimulusColumns = None,
     where: Where = None,
     by: By = None,
     pool: Pool = None,
@@ -34,7 +36,7 @@ def report(
     from ...study.errors import UserError
     from ..report.analysis import Analysis
     from ..report.sealed import require_replaceable
-    from ..tables.comparisons import read_aspects, read_comparisons, refusals
+    from ..tables.comparisons import read_aspects, read_comparisons, read_stimuli, refusals
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise UserError(f"--out {out}: the name must end in .html.")
@@ -42,7 +44,10 @@ def report(
     require_replaceable(out)
     table = read_comparisons(source, where or (), column or (), sheet, participants)
     structure = read_aspects(aspects, table, source) if aspects else None
-    analysis = Analysis.of(source, table, structure, by or (), pool or (), where or ())
+    described = read_stimuli(stimuli, stimulus_column)
+    if aspects and described is not None:
+        raise UserError("--aspects is for EBA, and the columns of the stimuli for the model jnd. Leave out one.")
+    analysis = Analysis.of(source, table, structure, by or (), pool or (), where or (), described)
     with refusals(source):
         analysis.fits.require_any()
     print(analysis.summary(), end="\n\n", flush=True)

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ...scaling.bayes_fit import BayesFit
 from ...scaling.fitting import fit_what_is_possible
 from ...scaling.groups import Fits
+from ...scaling.input.descriptions import Stimuli, described
 from ...scaling.input.selection import column_names, split
 from ...scaling.input.stimuli import aspects_for
-from ...scaling.jnd_fit import JndFit
-from ...scaling.text import counted, label
+from ...scaling.text import counted, label, listed
 from ..tables.comparisons import is_data, read_comparisons, refusals
 from .page import Flag, Section, save_figures, write_page
 from .participants import participants_methods, participants_section
@@ -39,12 +40,15 @@ class Analysis:
         by: Sequence[str] = (),
         pool: Sequence[str] = (),
         selection: Sequence[str] = (),
+        stimuli: Stimuli | None = None,
     ) -> "Analysis":
         """Of a data folder or a table. Each block gets the fullest model that its responses support."""
         with refusals(source):
-            parts = split(read_comparisons(source) if table is None else table, by, pool)
+            parts = described(split(read_comparisons(source) if table is None else table, by, pool), stimuli)
         fits = Fits(
-            parts, lambda part: fit_what_is_possible(part.choices, aspects_for(part, aspects)), column_names(by)
+            parts,
+            lambda part: fit_what_is_possible(part.choices, aspects_for(part, aspects), stimuli is not None),
+            column_names(by),
         )
         return cls(source, fits, selection)
 
@@ -109,6 +113,22 @@ class Analysis:
             sentences.append("Parameters were estimated by maximum likelihood (Wickelmaier & Choisel, 2006).")
         if any(fit.influence is not None for fit in fits.likelihood_fits):
             sentences.append("Intervals use a sandwich variance over participants and Student's t.")
-        if any(isinstance(scale, JndFit) and len(scale.choices.participants) > 1 for scale in fits):
-            sentences.append("Each participant was scaled alone, and the scales were averaged.")
+        sentences += _bayesian_methods([scale for scale in fits if isinstance(scale, BayesFit)])
         return [*sentences, *participants_methods(fits), f"The analysis ran on psyrig {metadata.version('psyrig')}."]
+
+
+def _bayesian_methods(fits: Sequence[BayesFit]) -> list[str]:
+    if not fits:
+        return []
+    sentences = ["The posterior of a Thurstonian observer with lapses and biases came from expectation propagation."]
+    if any(len(fit.people) > 1 for fit in fits):
+        sentences.append(
+            "All participants were fitted jointly, each with a sensitivity, deviations, a lapse rate and biases of "
+            "their own; the scale is the mean of their population."
+        )
+    if columns := {name: None for fit in fits for effect in fit.effects for name in effect.columns}:
+        sentences.append(
+            f"The stimuli shared a prior by {listed(columns)}; each column and interaction had a score test of its "
+            "variance component."
+        )
+    return sentences

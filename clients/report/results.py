@@ -5,15 +5,14 @@ from dataclasses import replace
 from itertools import islice
 
 from ...scaling import overview
+from ...scaling.bayes_fit import EFFECTS_CAPTION, BayesFit
 from ...scaling.errors import Refusal
 from ...scaling.fitting import fit_model
 from ...scaling.groups import Fits
 from ...scaling.input.selection import Part as Block
-from ...scaling.input.stimuli import stimulus_column, stimulus_columns, stimulus_numbers
-from ...scaling.jnd_fit import JndFit
+from ...scaling.input.stimuli import as_numbers, stimulus_column, stimulus_columns
 from ...scaling.likelihood import summary
 from ...scaling.likelihood.fit import Fit
-from ...scaling.likelihood.models import Model
 from ...scaling.people import summary as people
 from ...scaling.scale import Scale
 from ...scaling.text import label, p_is
@@ -26,6 +25,7 @@ MOST_DRAWN = 48  # fits; the others have only their tables
 LARGEST_DRAWN_MATRIX = 1000
 LARGEST_PER_PAIR = 12  # stimuli
 FEWEST_LEVELS = 4
+OBSERVERS_CAPTION = "Sensitivity is the size of a participant's scale beside the group's. Biases are in JND."
 
 
 def scales_section(fits: Fits) -> Section:
@@ -98,20 +98,14 @@ def _details(scale: Scale, drawn: bool) -> list[Part]:
             parts.append(Table(*summary.aspect_grid(scale), "The aspects' values sum to 1."))
         parts += [Table(*summary.test_grid(scale), summary.test_caption(scale)), *_per_pair(scale)]
         parts += summary.consistency(scale)
-    if isinstance(scale, JndFit):
-        parts += [*scale.quality_in_words(), *_order_effect(scale)]
+    if isinstance(scale, BayesFit):
+        parts += scale.quality_in_words()
+        if scale.effects:
+            parts.append(Table(*scale.effect_grid(), EFFECTS_CAPTION))
         if len(scale.people) > 1:
-            parts.append(Section("Each participant's scale", [Table(*scale.participant_grid())], folded=True))
+            each = [Table(*scale.observer_grid(), OBSERVERS_CAPTION), Table(*scale.participant_grid(), "In JND.")]
+            parts.append(Section("Each participant", each, folded=True))
     return parts
-
-
-def _order_effect(scale: JndFit) -> list[Part]:
-    """The JND models have none, so it comes from Luce's model of the same responses."""
-    if scale.choices.ordered:
-        with suppress(Refusal):
-            fit = fit_model(scale.choices, Model("plackett-luce", order_effect=True, penalised=True))
-            return [Table(*summary.bias_grid(fit.biases), f"From another model: {fit.title}.")]
-    return []
 
 
 def _per_pair(fit: Fit) -> list[str]:
@@ -125,13 +119,16 @@ def _per_pair(fit: Fit) -> list[str]:
 def _against_columns(scale: Scale, block: Block) -> list[Chart]:
     """The scale against each stimulus column that holds numbers; against `contrast` with the response function."""
     rows, where = block.rows, label(scale.group)
-    names = stimulus_columns(rows)
-    texts = {name: stimulus_column(rows, name) for name in names}
+    texts = {name: stimulus_column(rows, name) for name in stimulus_columns(rows)}
+    for stimulus, cells in scale.choices.descriptions.items():
+        for name in filter(cells.get, cells):
+            texts.setdefault(name, {})[stimulus] = cells[name]
+    names = list(texts)
     few = [name for name in names if 1 < len(set(texts[name].values())) <= len(COLOURS)]
     charts = []
     for name in names:
         try:
-            levels = stimulus_numbers(block, name)
+            levels = as_numbers(name, texts[name])
         except Refusal:
             continue
         if len(set(levels.values())) < FEWEST_LEVELS or set(scale.stimuli) - set(levels):

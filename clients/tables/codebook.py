@@ -10,6 +10,7 @@ MEANINGS = {
     "simulated": "The session ran on the virtual rig, or a simulated observer answered.",
     "slot": "The participant's place in the counterbalanced design, from 1.",
     "sampler": "What chose the questions.",
+    "adaptive_columns": "The columns of the stimuli by which the sampler shared what it learnt, joined by |.",
     "sitting": "The sitting that the design puts the block in, from 1.",
     "block": "The block in the participant's own order, from 1. Block 0 is the practice.",
     "attribute": "The attribute that the block asks about, if the study has several.",

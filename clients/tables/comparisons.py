@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...scaling.errors import Refusal, named
+from ...scaling.errors import Refusal
+from ...scaling.input.descriptions import NAME_COLUMNS, Stimuli, check_stimuli
 from ...scaling.input.forms import FORMS_IN_WORDS, MISSING, form_of, parse
 from ...scaling.input.participants import check_participants, id_column
-from ...scaling.input.roles import IGNORE, Assigned, Roles
-from ...scaling.input.selection import as_table
+from ...scaling.input.roles import IGNORE, Assigned, Roles, lower_names
+from ...scaling.input.selection import CATALOGUE, Catalogue, as_table
 from ...scaling.input.stimuli import check_aspects
 from ...scaling.text import counted
 from ...study.errors import UserError
@@ -54,6 +55,16 @@ def read_participants(path: Path) -> pd.DataFrame:
         return check_participants(table.frame(restore))
 
 
+def read_stimuli(path: Path | None, picked: Sequence[str] | None) -> Stimuli | None:
+    """The table of stimuli; or without one, the columns that are picked from those that the responses carry."""
+    names = [name for name in lower_names(picked or ()) if name]
+    if path is None:
+        return names if picked else None
+    table = read_table(path, lambda header: any(name in header for name in NAME_COLUMNS), "a column name or file")
+    with refusals(path):
+        return check_stimuli(table.frame(restore), names)
+
+
 def read_aspects(path: Path, comparisons: pd.DataFrame, source: Path) -> pd.DataFrame:
     """A table with the columns stimulus and aspect, checked against the stimuli of the comparisons in `source`."""
     table = read_table(path, lambda names: {"stimulus", "aspect"} <= {*names}, "the columns stimulus and aspect")
@@ -89,13 +100,13 @@ def _assignments(option: str, form: str, given: Sequence[str]) -> dict[str, list
 
 
 def _from_journals(path: Path) -> pd.DataFrame:
-    from .responses import never_shown, read_data, results
+    from .responses import read_data, results, stimuli_of
 
     rows, notes = read_data(path)
     if not rows:
         raise UserError(f"{path} holds no responses yet. Run a session first.")
-    table, missing = pd.DataFrame(rows), never_shown(path, results(rows)[0])
-    table.attrs["notes"] = [*notes, f"Never shown, and so on no scale: {named(missing)}."] if missing else notes
+    table = pd.DataFrame(rows)
+    table.attrs |= {"notes": notes, CATALOGUE: Catalogue(stimuli_of(path, results(rows)[0]))}
     return table
 
 

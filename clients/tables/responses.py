@@ -118,18 +118,16 @@ def enrolments(data: Path) -> dict[Path, journal.Enrolment | None]:
     return enrolled
 
 
-def never_shown(data: Path, rows: list[Row]) -> list[str]:
-    """The stimuli that have not come up yet in the blocks that these responses are from."""
-    seen: dict[tuple[Cell, Cell], set[str]] = {}
-    for study, group, shown in {(row["study"], row["group"], row["shown"]) for row in rows}:
-        seen.setdefault((study, group), set()).update(str(shown).split("|"))
-    sessions, names = journals_of(data, {(row["study"], row["participant"]) for row in rows}), []
+def stimuli_of(data: Path, rows: list[Row]) -> dict[tuple[str, str], dict[str, dict[str, str]]]:
+    """For each (study, group) of some responses, the cells of each of its stimuli, shown or not."""
+    wanted, found = {(row["study"], row["group"]) for row in rows}, {}
+    sessions = journals_of(data, {(row["study"], row["participant"]) for row in rows})
     for study, path in {study: path for path, study in sessions.items()}.items():
         for started in journal.read(path, Started):
             for stimulus in (started.stimuli[index] for block in started.blocks[1:] for index in block.stimuli):
-                if stimulus.name not in seen.get((study, stimulus.group), [stimulus.name]):
-                    names.append(stimulus.name)
-    return list(dict.fromkeys(names))
+                if (study, stimulus.group) in wanted:
+                    found.setdefault((study, stimulus.group), {})[stimulus.name] = stimulus.columns
+    return found
 
 
 def results(rows: list[Row]) -> tuple[list[Row], list[str]]:
@@ -167,6 +165,7 @@ class _Tabulator:
             "simulated": started.simulated,
             "slot": started.slot + 1,
             "sampler": started.study.design.sampler,
+            "adaptive_columns": "|".join(started.study.adaptive.columns).lower() or None,
             "sitting": started.blocks[answer.block].sitting,
             "block": answer.block,
             "attribute": answer.attribute,

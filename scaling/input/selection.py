@@ -19,6 +19,7 @@ from .roles import BLOCK, Assigned, Roles, lower_names, require_column, with_usu
 from .unused import check_unused
 
 MOST_PARTS = 20_000
+CATALOGUE = "catalogue"  # in a table's `attrs`
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,20 @@ class Part:
 
     choices: Choices
     rows: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """For each (study, group), the cells of all its stimuli, shown or not. Only journals know them."""
+
+    blocks: dict[tuple[str, str], dict[str, dict[str, str]]]
+
+    def of(self, rows: pd.DataFrame) -> dict[str, dict[str, str]]:
+        keys = rows[["study", "group"]].drop_duplicates().itertuples(index=False, name=None)
+        return {name: cells for key in keys for name, cells in self.blocks.get(key, {}).items()}
+
+    def __deepcopy__(self, _: object) -> "Catalogue":
+        return self  # pandas copies `attrs` at every step
 
 
 Data = Part | pd.DataFrame | Mapping[str, Any] | np.ndarray | Sequence[Any]

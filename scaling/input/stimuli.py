@@ -1,6 +1,6 @@
 """What is known about the stimuli: their aspects, and the columns that an export carries for them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -86,8 +86,13 @@ def stimulus_column(table: pd.DataFrame, column: str) -> dict[str, str]:
 def stimulus_numbers(part: Part, column: str) -> dict[Any, float]:
     """The same as numbers. The column 'name' takes the stimuli's names."""
     names = {name: str(name) for name in part.choices.stimuli}
+    described = {name: cells[column] for name, cells in part.choices.descriptions.items() if cells.get(column)}
+    return as_numbers(column, names if column == "name" else described or stimulus_column(part.rows, column))
+
+
+def as_numbers(column: str, cells: Mapping[Any, str]) -> dict[Any, float]:
     numbers = {}
-    for name, text in (names if column == "name" else stimulus_column(part.rows, column)).items():
+    for name, text in cells.items():
         try:
             numbers[name] = float(text.replace(",", "."))
         except ValueError:

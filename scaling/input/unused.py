@@ -22,7 +22,8 @@ HARMLESS = re.compile(
     r"|(rt|latency|(response|reaction|decision) ?time)( .*)?|ms|sec|seconds|onset|offset|started|stopped|t"
     r"|this(n|repn|trialn|index)|ran|order|exp(name|start|version)|psychopyversion|framerate|os|corr(ans|ect)?"
     r"|keys?|(left|mid|right)?button|clicked name|confidence|certainty|notes?|comments?|remarks?|age|sex|gender)"
-    r"|(shown|chosen|mouse) .*|sampler|sequential|slot|sitting|positions|pick|attempt|replays|clean|dropped frames"
+    r"|(shown|chosen|mouse) .*|sampler|adaptive columns"
+    r"|sequential|slot|sitting|positions|pick|attempt|replays|clean|dropped frames"
     r"|underruns|late|calibration|device|files|(max )?image scale"
 )
 # What is no count and needs no note, but may still part the responses, as before and after a training does.

@@ -27,7 +27,9 @@ class Fit(Scale):
     def __init__(self, choices: Choices, model: Model, reference: Any = None) -> None:
         """`reference` is the stimulus at 0 in Thurstone's model."""
         if reference is not None and (model.name != "thurstone" or reference not in choices.stimuli):
-            raise Refusal(f"A reference is for Thurstone's model, and must be one of {named(choices.stimuli)}.")
+            raise Refusal(
+                f"A reference is for the models 'thurstone' and 'jnd', and must be one of {named(choices.stimuli)}."
+            )
         self.model, self.problem = model, Problem(choices, model)
         self.solution = self.problem.solve()
         self._zero = 0 if reference is None else choices.stimuli.index(reference)

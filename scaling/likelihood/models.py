@@ -74,6 +74,14 @@ class Model:
             )
         if self.name == "thurstone" and (self.order_effect or self.side_bias):
             raise Refusal("The order effect and the side bias multiply a ratio scale. Use the model 'btl' for them.")
+        self.check_biases(choices)
+        if len(choices.stimuli) > MOST_STIMULI:
+            raise Refusal(
+                f"There are {len(choices.stimuli)} stimuli, and the limit for a full fit is {MOST_STIMULI}. "
+                "Plain BTL values of pairs have no limit (--estimates-only; in Python, estimate)."
+            )
+
+    def check_biases(self, choices: Choices) -> None:
         if self.order_effect and not choices.ordered:
             raise Refusal(
                 "An order effect needs the order of presentation, and these responses have none: "
@@ -87,11 +95,6 @@ class Model:
             raise Refusal("An order effect for each pair needs pairs. Ask for one order effect (--order-effect).")
         if self.side_bias and choices.first_on_right is None:
             raise Refusal("A side bias needs pairs with a column 'first_side' that says left or right. Leave it out.")
-        if len(choices.stimuli) > MOST_STIMULI:
-            raise Refusal(
-                f"There are {len(choices.stimuli)} stimuli, and the limit for a full fit is {MOST_STIMULI}. "
-                "Plain BTL values of pairs have no limit (--estimates-only; in Python, estimate)."
-            )
 
     def biases(self, outcomes: Outcomes, stimuli: list[Any]) -> dict[Any, Floats]:
         """For each bias, the power to which it multiplies each outcome's strength."""

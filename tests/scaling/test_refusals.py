@@ -59,7 +59,7 @@ def test_a_penalised_fit_is_finite_and_says_what_it_is(options):
         ("table.csv", {}, "is a path. Read it first"),
         (PAIRS, {"model": "eba"}, "go together"),
         (PAIRS, {"model": "elo"}, "no model 'elo'"),
-        (PAIRS, {"model": "jnd", "order_effect": True}, "takes no biases"),
+        (PAIRS, {"model": "acm-jnd", "order_effect": True}, "takes no biases"),
         ({"shown": ["A|B|C"] * 3, "chosen": list("ABC")}, {"model": "btl"}, "one observation, not several pairs"),
         (PAIRS.assign(attribute=PAIRS["participant"]), {}, "2 blocks that differ in 'attribute'"),
         (PAIRS.assign(practice=True), {}, "no responses .* 240 practice"),
