@@ -15,6 +15,7 @@ from ..protocol.lifeline import run_child
 from .enrol import enrol
 from .gate import Gate
 from .job import Job
+from .preparer import Preparer, needs_preparing
 from .session import Session
 from .shell import Shell
 
@@ -32,10 +33,13 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
     journal = journals.Journal(job.journal)
     started = enrol(journal, job.started, job.seed, now(), utc_now())
     journal.upgrade()
-    session = Session(started, islice(journals.read(job.journal), 1, None), job.opened, now())
-    session.progress.next_question()  # a long replay happens now, before any driver waits for a heartbeat
+    history, is_slow = islice(journals.read(job.journal), 1, None), needs_preparing(started)
+    session = Session(started, history, job.opened, now(), awaits_blocks=is_slow)
+    # A long replay happens now, before any driver waits for a heartbeat, or else on the preparer's thread.
+    if session.progress.next_block() is not None and not is_slow:
+        session.progress.next_question()
     gate = Gate(job.opened.rig.network, str(job.journal.resolve()))
-    shell = Shell(session, job.opened, journal, gate)
+    shell = Shell(session, job.opened, journal, gate, Preparer(session, job.journal) if is_slow else None)
     keys.announce(gate.connection, job.connection)
     gc.freeze()  # what is loaded by now stays, so no collection need walk it while a participant waits
     try:

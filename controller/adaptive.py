@@ -54,14 +54,30 @@ class AdaptiveQuestions:
     def continues(self) -> bool:
         return self.sampler.continues
 
+    @property
+    def is_over(self) -> bool:
+        return self.stopping.is_due(self.sampler, self.elapsed_s)
+
     def next(self) -> Sequence[int] | None:
-        if self.stopping.is_due(self.sampler, self.elapsed_s):
-            return None
+        return None if self.is_over else self.ask()
+
+    def ask(self) -> Sequence[int]:
+        """The next question, whether or not a rule would end the block here."""
         shown = list(self.sampler.next_set()) if self.continues else self._placed(self.sampler.next_set())
+        self.foresee(shown)
+        return shown
+
+    def foresee(self, shown: Sequence[int]) -> None:
+        """Begin to find the set that follows each answer to this question."""
         if self._threads and not self._lookahead:
             self._lookahead = Lookahead(self.sampler.copy(), shown, self.stopping.has_goal)
             self._threads.submit(self._lookahead.run)
-        return shown
+
+    def catch_up(self) -> None:
+        """Do the fits that the sampler has put off, so that `next` is quick."""
+        self.sampler.scale()
+        if not self.is_over:
+            self.sampler.next_set()
 
     def _placed(self, stimuli: Sequence[int]) -> list[int]:
         """In random order; if they come one after another, such that each comes as often early as late."""
@@ -144,6 +160,8 @@ def problems(name: str, settings: Adaptive, group_sizes: Sequence[int], sequenti
             yield f'adaptive.{key} does not apply to sampler = "{name}". Remove it, or choose another sampler.'
     if settings.best and settings.error_jnd:
         yield "adaptive.best leaves most stimuli unmeasured, so error_jnd cannot be reached. Remove one of the two."
+    if settings.best and settings.aim == "group":
+        yield 'adaptive.best finds the favourites of one participant, and aim = "group" a whole scale. Remove one.'
     if most > sampler.most_stimuli:
         yield (
             f'sampler = "{name}" scales at most {sampler.most_stimuli:,} stimuli together, not {most:,}. '

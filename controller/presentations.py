@@ -64,7 +64,7 @@ class Presentations:
         stimuli = [self.started.stimuli[index] for index in self.started.blocks[before.block].stimuli]
         presentation = Prepare(
             cue=0,
-            text=fill(getattr(self.text, screen), **self._placeholders(before.block)),
+            text=self.words(screen, before.block),
             footer=self.text.proceed,
             expects="any",
             upcoming=list(dict.fromkeys(before.sources + [view for each in stimuli for view in each.views])),
@@ -80,6 +80,9 @@ class Presentations:
             sounds = {"items": items, "slots": len(items), "duration_s": duration_s, "gap_s": self.gap_s}
             return presentation.model_copy(update={**sounds, "sequential": True, "play_label": self.text.play})
         return presentation
+
+    def words(self, screen: str, block: int) -> str:
+        return fill(getattr(self.text, screen), **self._placeholders(block))
 
     def button_test(self, position: int) -> Prepare:
         text = fill(self.text.button_test, button=position + 1, buttons=self.started.slots)

@@ -1,14 +1,15 @@
 """How far a session has come, and what is next. This is the state that replaying the journal rebuilds."""
 
-import math
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from ..protocol.events import Answered, Asked, Continued, Event, Finished, Opened, Retracted, Started
+from ..protocol.events import Answered, Asked, Continued, Event, Finished, Judged, Opened, Pooled, Retracted, Started
 from .adaptive import AdaptiveQuestions
-from .questions import Questions, expected_responses, questions_for
+from .pool import with_pooled
+from .questions import Questions, expected_responses, numbers_of, questions_for
+from .verdicts import verdict
 
 
 class Answer(NamedTuple):
@@ -32,9 +33,31 @@ class Answer(NamedTuple):
         return cls._make(tuple(value) if isinstance(value, list) else value for value in values)
 
 
+class Prepared(NamedTuple):
+    """A block's questions with the slow work done: the pool after `news` is fitted, and `answers` are replayed."""
+
+    news: Pooled
+    answers: list[Answer]
+    questions: AdaptiveQuestions
+
+
+def tell(questions: Questions, started: Started, block: int, answers: Iterable[Answer]) -> None:
+    """Replay a block's answers."""
+    index = numbers_of(started, block)
+    for answer in answers:
+        _tell(questions, index, answer)
+
+
+def _tell(questions: Questions, index: dict[str, int], answer: Answer) -> None:
+    shown, chosen = [index[name] for name in answer.shown], index[answer.chosen]
+    questions.record(shown, chosen, answer.elapsed_s, continues=answer.pick > 1)
+
+
 class Progress:
     def __init__(self, started: Started) -> None:
-        self.started = started
+        self.started = started  # with the pool as it is now
+        self.block = 0
+        self._prepared: dict[int, Questions] = {}  # by block; they save time and change no result
         self.answers: list[Answer] = []  # those that stand
         self.finished = False
         self._attempts: Counter[int] = Counter()
@@ -58,39 +81,53 @@ class Progress:
                     self._since_rest = 0
             case Retracted():
                 self._open, self.finished = self.answers.pop(), False
-                self._returning |= self._open.block != self._block
+                self._returning |= self._open.block != self.block
                 self._since_rest = max(self._since_rest - 1, 0)
                 self._passed.clear()
-                in_place = self._open.block == self._block
+                in_place = self._open.block == self.block
                 if not (in_place and isinstance(self._built, AdaptiveQuestions) and self._built.undo()):
                     self._enter(self._open.block)
+            case Pooled(block=block):
+                self.started = with_pooled(self.started, event)
+                self._prepared.pop(block, None)
+                if block == self.block:
+                    self._built = None
             case Opened():
                 self._returning = True
                 self._passed.clear()
             case Finished():
                 self.finished = True
 
+    def next_block(self) -> int | None:
+        """That of the next question, which it does not choose. None when all blocks are done."""
+        if self._open and self._open.block != self.block:
+            self._enter(self._open.block)
+        while not self._open and self._questions.is_over:
+            if self.block + 1 == len(self.started.blocks):
+                return None
+            self._enter(self.block + 1)
+        return self.block
+
     def next_question(self) -> Asked | None:
         """None when all blocks are done."""
+        if self.next_block() is None:
+            return None
         if self._open:
-            if self._open.block != self._block:
-                self._enter(self._open.block)
+            self._foresee()
             self._questions.next()  # a sampler catches up with the journal now, and not after the next answer
             return self._asked(self._open.shown, self._open.positions, self._open.sources, self._open.pick)
-        while (chosen := self._questions.next()) is None:
-            if self._block + 1 == len(self.started.blocks):
-                return None
-            self._enter(self._block + 1)
+        chosen = self._questions.next()
+        assert chosen
         return self._lay_out(chosen)
 
-    def next_screen(self, question: Asked) -> str | None:
-        """The message, by its key in `[text]`, that the participant still has to read before this question."""
-        design, blocks, number = self.started.study.design, self.started.blocks, question.block
+    def next_screen(self, number: int, pick: int = 1) -> str | None:
+        """The message, by its key in `[text]`, that the participant still has to read before a block goes on."""
+        design, blocks = self.started.study.design, self.started.blocks
         if self._open and not self._returning:
             return None
         previous = self.answers[-1].block if self.answers else None
         if previous == number:
-            rest = self._since_rest >= (design.break_every or float("inf")) and question.pick == 1
+            rest = self._since_rest >= (design.break_every or float("inf")) and pick == 1
             due = {"resume": self._returning, "rest": rest and number > 0 and not self._returning}
         else:
             met = {block.group for block in blocks[: previous + 1]} if previous is not None else set()
@@ -103,33 +140,44 @@ class Progress:
             }
         return next((screen for screen, is_due in due.items() if is_due and screen not in self._passed), None)
 
-    def sitting_is_over(self, question: Asked) -> bool:
+    def sitting_is_over(self, next_block: int) -> bool:
         if self._returning or self._open:
             return False
-        return self.started.blocks[question.block].sitting > self.started.blocks[self.answers[-1].block].sitting
+        return self.started.blocks[next_block].sitting > self.started.blocks[self.answers[-1].block].sitting
 
-    def shortfall(self) -> str:
-        """What to tell the experimenter if the last answer has ended a block short of its precision; else empty."""
+    def verdict(self) -> Judged | None:
+        """If the last answer has ended a block that has a goal: how near to it."""
         questions = self._questions
-        if not (isinstance(questions, AdaptiveQuestions) and questions.stopping.has_goal):
-            return ""
-        if not questions.stopping.is_due(questions.sampler, questions.elapsed_s):
-            return ""
-        standing, responses = questions.sampler.standing(), len(questions.sampler.responses)
-        if standing.gap:
-            lower, upper = (self._stimuli[index].name for index in standing.gap)
-            return (
-                f"Block {self._block} ended after {responses} responses, and claims no precision: '{lower}' and those "
-                f"below it were too seldom chosen over '{upper}' and those above it to measure the gap between them. "
-                "It may be much wider than the scale shows. Stimuli that lie in the gap would measure it."
-            )
-        if standing.is_done:
-            return ""
-        return (
-            f"Block {self._block} ended at its limit, after {responses} responses, short of its goal, with a precision "
-            f"of {math.floor(1000 * standing.precision) / 1000:g}. Its scale is less sure than was asked: the limit "
-            "may be too low, the stimuli too alike, or the participant guessing."
-        )
+        if isinstance(questions, AdaptiveQuestions) and questions.stopping.has_goal and questions.is_over:
+            return verdict(self.started, self.block, questions.sampler)
+        return None
+
+    def answers_in(self, block: int) -> list[Answer]:
+        return [answer for answer in self.answers if answer.block == block]
+
+    def unprepared_block(self) -> int | None:
+        """This block or the next, if `adopt` has not had its questions yet. The practice needs none."""
+        wanted = range(max(self.block, 1), min(self.block + 2, len(self.started.blocks)))
+        return next((block for block in wanted if block not in self._prepared), None)
+
+    def can_adopt(self, prepared: Prepared) -> bool:
+        """Not if the session has left that block meanwhile, or has undone one of those answers."""
+        block, told = prepared.news.block, prepared.answers
+        return block in (self.block, self.block + 1) and self.answers_in(block)[: len(told)] == told
+
+    def adopt(self, prepared: Prepared) -> None:
+        """Use these questions, which are what a replay would build once their `news` is applied."""
+        block, questions = prepared.news.block, prepared.questions
+        tell(questions, self.started, block, self.answers_in(block)[len(prepared.answers) :])
+        self._prepared[block] = questions
+        if block == self.block:
+            self._built = questions
+            self._foresee()
+
+    @property
+    def first_unchosen(self) -> int:
+        """The number of the first question whose stimuli are still to be chosen."""
+        return len(self.answers) + (2 if self._open else 1)
 
     def upcoming(self) -> list[int]:
         """The sources that are likely to follow the next question."""
@@ -139,32 +187,32 @@ class Progress:
     def _questions(self) -> Questions:
         """Built on first use, so that resuming runs no sampler of a block that is over."""
         if self._built is None:
-            self._built = questions_for(self.started, self._block)
-            for answer in self.answers:
-                if answer.block == self._block:
-                    self._tell(self._built, answer)
+            self._built = questions_for(self.started, self.block)
+            tell(self._built, self.started, self.block, self.answers_in(self.block))
         return self._built
 
+    def _foresee(self) -> None:
+        """The open question may not be the one that the sampler would choose now."""
+        if self._open and isinstance(questions := self._questions, AdaptiveQuestions):
+            questions.foresee([self._index[name] for name in self._open.shown])
+
     def _enter(self, block: int) -> None:
-        self._block = block
+        self._built: Questions | None = self._prepared.get(block) if block > self.block else None
+        self._prepared = {block: self._built} if self._built else {}
+        self.block = block
         self._stimuli = [self.started.stimuli[index] for index in self.started.blocks[block].stimuli]
-        self._index = {stimulus.name: index for index, stimulus in enumerate(self._stimuli)}
-        self._built: Questions | None = None
+        self._index = numbers_of(self.started, block)
         self._elsewhere = sum(answer.block < block for answer in self.answers) + sum(self._lengths[block + 1 :])
 
     def _record(self, answer: Answer) -> None:
-        if answer.block != self._block:
+        if answer.block != self.block:
             self._enter(answer.block)
         self._since_rest = 1 + (self._since_rest if self.answers and self.answers[-1].block == answer.block else 0)
         self.answers.append(answer)
         self._open, self._returning = None, False
         self._passed.clear()
         if self._built:
-            self._tell(self._built, answer)
-
-    def _tell(self, questions: Questions, answer: Answer) -> None:
-        shown, chosen = [self._index[name] for name in answer.shown], self._index[answer.chosen]
-        questions.record(shown, chosen, answer.elapsed_s, continues=answer.pick > 1)
+            _tell(self._built, self._index, answer)
 
     def _lay_out(self, chosen: Sequence[int]) -> Asked:
         started, stimuli = self.started, [self._stimuli[index] for index in chosen]
@@ -175,7 +223,7 @@ class Progress:
             positions, sources = [last.positions[i] for i in rest], [last.sources[i] for i in rest]
             return self._asked([last.shown[i] for i in rest], positions, sources, last.pick + 1)
         positions, sources = list(range(len(names))), [stimulus.views[0] for stimulus in stimuli]
-        if started.sequential and started.blocks[self._block].first_on_right:
+        if started.sequential and started.blocks[self.block].first_on_right:
             positions = [started.slots - 1 - interval for interval in positions]
         elif not started.sequential and len(names) < started.slots:
             positions = sorted(self._draw("positions").sample(range(started.slots), len(names)))
@@ -192,7 +240,7 @@ class Progress:
         return Asked(
             question=number,
             attempt=self._attempts[number] + 1,
-            block=self._block,
+            block=self.block,
             shown=list(shown),
             positions=list(positions),
             sources=list(sources),

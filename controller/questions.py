@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import TYPE_CHECKING, Protocol
 
-from ..protocol.events import Started
+from ..protocol.events import Response, Started
 from . import samplers
 from .adaptive import AdaptiveQuestions
 from .stopping import Stopping
@@ -28,6 +28,11 @@ class Questions(Protocol):
     @property
     def continues(self) -> bool:
         """Whether the next question goes on with a ranking of the last set, less the chosen one."""
+        ...
+
+    @property
+    def is_over(self) -> bool:
+        """Whether the block is done. Unlike `next`, it chooses no question."""
         ...
 
     def next(self) -> Sequence[int] | None:
@@ -61,6 +66,10 @@ class AllPairs:
         self._left.reverse()
         self.expected = len(self._left)
 
+    @property
+    def is_over(self) -> bool:
+        return not self._left
+
     def next(self) -> Sequence[int] | None:
         return self._left[-1] if self._left else None
 
@@ -85,8 +94,12 @@ class Practice:
     def continues(self) -> bool:
         return len(self._rest) > 1
 
+    @property
+    def is_over(self) -> bool:
+        return self._done >= self.expected
+
     def next(self) -> Sequence[int] | None:
-        if self._done >= self.expected:
+        if self.is_over:
             return None
         return self._rest if self.continues else self._draw(self._done)
 
@@ -108,18 +121,34 @@ def questions_for(started: Started, number: int, foresee: bool = True) -> Questi
         return Practice(len(block.stimuli), started.slots, design.practice, seed)
     if design.sampler == ALL_PAIRS:
         return AllPairs(len(block.stimuli), block.both_orders, design.repetitions, block.mirrored, seed)
-    index = {started.stimuli[stimulus].name: i for i, stimulus in enumerate(block.stimuli)}
-    earlier = [
+    known = (columns_for(started, number), population_for(started, number))
+    adaptive = started.study.adaptive
+    return AdaptiveQuestions(design.sampler, adaptive, len(block.stimuli), started.sequential, seed, *known, foresee)
+
+
+def columns_for(started: Started, number: int) -> dict[str, list[str]]:
+    """For each of `[adaptive] columns`, the cells of a block's stimuli."""
+    stimuli = [started.stimuli[stimulus] for stimulus in started.blocks[number].stimuli]
+    return {name: [each.columns.get(name.lower(), "") for each in stimuli] for name in started.study.adaptive.columns}
+
+
+def population_for(started: Started, number: int) -> list[list[tuple[list[int], int]]]:
+    """Each other participant's responses among a block's stimuli, as a sampler takes them."""
+    index, people = numbers_of(started, number), started.earlier.get(started.blocks[number].key, {})
+    return [own for responses in people.values() if (own := _numbered(responses, index))]
+
+
+def numbers_of(started: Started, number: int) -> dict[str, int]:
+    """By name, the number that each stimulus has within a block."""
+    return {started.stimuli[stimulus].name: index for index, stimulus in enumerate(started.blocks[number].stimuli)}
+
+
+def _numbered(responses: Sequence[Response], index: dict[str, int]) -> list[tuple[list[int], int]]:
+    return [
         (known, index[chosen])
-        for shown, chosen in started.earlier.get(f"{block.attribute}/{block.group}", [])
+        for shown, chosen in responses
         if chosen in index and len(known := [index[name] for name in shown if name in index]) > 1
     ]
-    adaptive, stimuli = started.study.adaptive, [started.stimuli[stimulus] for stimulus in block.stimuli]
-    columns = {name: [each.columns.get(name.lower(), "") for each in stimuli] for name in adaptive.columns}
-    population = [earlier] if earlier else None
-    return AdaptiveQuestions(
-        design.sampler, adaptive, len(index), started.sequential, seed, columns, population, foresee
-    )
 
 
 def judge_for(started: Started, number: int) -> "Bayes":

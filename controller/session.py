@@ -9,6 +9,7 @@ Pressed    after a spoilt presentation            `Spoilt`, and the same questio
 Failed     any driver                             `Interrupted`; waits for the driver
 Declined   the present cue                        `Interrupted`, `Paused`; waits for the experimenter
 Command    see `command`
+Prepared   the block is still wanted              `Pooled`, if it has news; a session that waited for it goes on
 """
 
 from collections import deque
@@ -22,7 +23,8 @@ from ..protocol.wire import Message
 from .cue import Cue
 from .job import CONTROLLER
 from .presentations import Presentations
-from .progress import Progress
+from .progress import Prepared, Progress
+from .verdicts import verdict_words
 
 TRAVEL_S = 0.01  # allowed for `Start` to reach the drivers
 MOST_IGNORED = 20  # journalled for one cue, so that a stuck key cannot fill the disk
@@ -32,7 +34,11 @@ STARTING = "starting"
 
 
 class Session:
-    def __init__(self, started: Started, history: Iterable[Event], opened: Opened, now_s: float) -> None:
+    def __init__(
+        self, started: Started, history: Iterable[Event], opened: Opened, now_s: float, awaits_blocks: bool = False
+    ) -> None:
+        """With `awaits_blocks`, no block is asked until `take_in` has had it, and the session fits no population."""
+        self._awaits_blocks = awaits_blocks
         self.started, self.progress = started, Progress(started)
         self.latest = started.number
         for event in history:
@@ -119,10 +125,25 @@ class Session:
             cue.presentation.upcoming = sources
             self.effects.append(Upcoming(cue=cue.presentation.cue, sources=sources))
 
+    def take_in(self, prepared: Prepared, now_s: float) -> None:
+        """Take a block's questions that were prepared meanwhile, and journal what they add to the pool."""
+        self._now_s, was_waiting = now_s, self._is_waiting
+        if self.over or not self.progress.can_adopt(prepared):
+            return
+        if prepared.news.updates:
+            self._emit(prepared.news.model_copy(update={"question": self.progress.first_unchosen}))
+        self.progress.adopt(prepared)
+        if was_waiting and not (self._is_waiting or self.missing or self.paused):
+            self._advance()
+
     def remark(self, event: Event, now_s: float) -> None:
         """Journal something that changes no state."""
         self._now_s = now_s
         self._emit(event)
+
+    @property
+    def _is_waiting(self) -> bool:
+        return self._awaits_blocks and self.progress.unprepared_block() == self.progress.block
 
     def _refusal(self, command: Command) -> str:
         answered = len(self.progress.answers)
@@ -163,14 +184,24 @@ class Session:
         if self.over or self.paused or self.missing:
             screen = "end" if progress.finished else "stopped" if self.over else "paused"
             self._show(presentations.notice(screen), None, screen)
-        elif (asked := progress.next_question()) is None:
+        elif (block := progress.next_block()) is None:
             self._emit(events.Finished())
             self._advance()
-        elif progress.sitting_is_over(asked) and not self.started.simulated:
+        elif progress.sitting_is_over(block) and not self.started.simulated:
             self._emit(events.Stopped(by="the end of the sitting"))
             self._advance()
-        elif message := self._message_before(asked):
-            self._show(message[1], asked, message[0])
+        elif self._is_waiting:
+            self._preview()
+        elif asked := progress.next_question():
+            self._ask(asked)
+
+    def _ask(self, asked: Asked) -> None:
+        """Or show the message that comes before it."""
+        progress, presentations = self.progress, self.presentations
+        if test := next(iter(self._button_tests), None):
+            self._show(presentations.button_test(self._button_tests[test][1]), asked, test)
+        elif screen := progress.next_screen(asked.block, asked.pick):
+            self._show(presentations.message(screen, asked), asked, screen)
         else:
             presentation = presentations.question(asked, progress.upcoming(), replays=0, playing=None)
             goes_on_at_once = presentation.continues and not presentation.duration_s
@@ -179,16 +210,15 @@ class Session:
             if goes_on_at_once and presentation.sequential:  # nothing is played, so the choice rests on what was
                 cue.attempt.disturb(progress.answers[-1])
 
-    def _message_before(self, asked: Asked) -> tuple[str, Prepare] | None:
-        if test := next(iter(self._button_tests), None):
-            return test, self.presentations.button_test(self._button_tests[test][1])
-        screen = self.progress.next_screen(asked)
-        return (screen, self.presentations.message(screen, asked)) if screen else None
-
     def _preview(self) -> None:
-        """The participant can begin to read while the other devices open. The line that asks for a press follows."""
-        if (asked := self.progress.next_question()) and (message := self._message_before(asked)):
-            self._show(Prepare(cue=0, text=message[1].text), None, STARTING)
+        """The participant can begin to read while devices open or a block is prepared. The call to press follows."""
+        if (block := self.progress.next_block()) is None:
+            return
+        if test := next(iter(self._button_tests.values()), None):
+            text = self.presentations.button_test(test[1]).text
+        else:
+            text = self.presentations.words(screen, block) if (screen := self.progress.next_screen(block)) else ""
+        self._show(Prepare(cue=0, text=text), None, STARTING)
 
     def _show(self, presentation: Prepare, before: Asked | None, screen: str) -> None:
         self._present(events.Shown(screen=screen, text=presentation.text), presentation, before, screen, pause_s=0)
@@ -265,8 +295,10 @@ class Session:
         reason = self._spoilage.reason(answer)
         self._were_spoilt.append(bool(reason))
         self._emit(events.Spoilt(**dict(answer), reason=reason) if reason else answer)
-        if not reason and (shortfall := self.progress.shortfall()):
-            self._emit(events.Noted(by=CONTROLLER, text=shortfall))
+        if not reason and (judged := self.progress.verdict()):
+            self._emit(judged)
+            if not judged.is_met:
+                self._emit(events.Noted(by=CONTROLLER, text=verdict_words(self.started.study.adaptive, judged)))
         if sum(self._were_spoilt) >= MAX_SPOILT:
             count = f"{MAX_SPOILT} of the last {len(self._were_spoilt)} presentations were spoilt, the last by {reason}"
             self._emit(events.Paused(by=CONTROLLER, reason=f"{count}. See what else the computer is doing."))

@@ -15,6 +15,7 @@ from .followers import Followers
 from .gate import REVOKED, Arrival, Gate
 from .job import CONTROLLER, LAST_CALL_S
 from .links import Link, Links
+from .preparer import Preparer
 from .session import Session
 
 TICK_S = 0.25
@@ -27,8 +28,10 @@ RESTORED = (
 
 
 class Shell:
-    def __init__(self, session: Session, opened: Opened, journal: Journal, gate: Gate) -> None:
-        self.session, self.journal, self.gate = session, journal, gate
+    def __init__(
+        self, session: Session, opened: Opened, journal: Journal, gate: Gate, preparer: Preparer | None
+    ) -> None:
+        self.session, self.journal, self.gate, self.preparer = session, journal, gate, preparer
         self.links = Links(opened.drivers, opened.rig.network.remote)
         self.followers = Followers(gate, journal, session.started.session)
         self._stage = encode(session.presentations.stage())
@@ -57,6 +60,8 @@ class Shell:
                     self._carry_out()
             # A message may come just when one of these is due; its effects have gone out by now.
             if not arrival or (now() - served_s > LONGEST_LAG_S and not self._awaits_drivers(served_s)):
+                if self.preparer and self.session.cue:  # the first screen comes first
+                    self.preparer.serve(now())
                 self.session.look_ahead()
                 self._carry_out()
                 self.followers.serve(self.session.latest, served_s := now())

@@ -13,6 +13,9 @@ from .wire import KINDS, Message, WireError
 
 JOURNAL_VERSION = 2
 
+Response = tuple[list[str], str]  # shown and chosen
+People = dict[str, list[Response]]  # by the `session` of each participant
+
 
 class Event(Message):
     number: int = 0  # from 1, without gaps
@@ -29,6 +32,11 @@ class Block(Model):
     mirrored: bool  # each pair comes in the reverse of David's order
     first_on_right: bool  # where the button of the first interval is
     sitting: int
+
+    @property
+    def key(self) -> str:
+        """The same in all sessions, whatever the order of their blocks."""
+        return f"{self.attribute}/{self.group}"
 
 
 class Started(Event):
@@ -50,8 +58,7 @@ class Started(Event):
     sequential: bool  # stimuli come one after another, not side by side
     slots: int  # the most stimuli in one question
     blocks: list[Block] = Field(default_factory=list)  # block 0 is the practice
-    # Other participants' (shown, chosen) under "attribute/group". They steer an adaptive sampler's questions.
-    earlier: dict[str, list[tuple[list[str], str]]] = Field(default_factory=dict)
+    earlier: dict[str, People] = Field(default_factory=dict)  # from `start_from`, by each block's `key`
 
 
 class Opened(Event):
@@ -176,6 +183,32 @@ class Spoilt(Judgment):
     """An answer to a spoilt presentation. It does not count, and the question is asked again."""
 
     reason: str
+
+
+class Update(Model):
+    """Of one other participant's responses: the first `kept` stay, and `added` follow them."""
+
+    kept: int
+    added: list[Response]
+
+
+class Pooled(Event):
+    """Other participants' responses were taken in. They steer every question that is chosen from here on."""
+
+    block: int
+    question: int = 0  # the first that is chosen after this
+    updates: dict[str, Update]  # by `session`
+
+
+class Judged(Event):
+    """A block with a goal has ended. It holds unless an answer of the block is retracted."""
+
+    block: int
+    responses: int
+    precision: float  # r, with 90% probability; with `best`, the share of them expected to be named rightly
+    error_jnd: float | None
+    gap: list[str]  # two neighbours whose distance cannot be measured, if there are any; nothing is claimed then
+    is_met: bool
 
 
 class Ignored(Event):

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, overload
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -158,6 +159,21 @@ def read(path: Path, *kinds: type[Event]) -> Iterator[Event]:
         after = events[-1].number
 
 
+def peek(path: Path, *kinds: type[Event]) -> list[Event]:
+    """The events of some kinds up to the last checkpoint, which a running session makes after each answer.
+
+    It takes no lock and leaves the write-ahead log alone, so it never holds up or harms a writer on any machine.
+    A look in the middle of a write may fail, with a `UserError`.
+    """
+    sql = f"SELECT kind, data FROM events WHERE {_is_of(kinds)} ORDER BY number"
+    try:
+        with closing(sqlite3.connect(f"file:{quote(os.fsencode(path.resolve()))}?immutable=1", uri=True)) as database:
+            rows = database.execute(sql).fetchall() if _holds_a_journal(database, path) else []
+        return [_event(kind, data) for kind, data in rows]
+    except (sqlite3.Error, WireError, ValueError, LookupError, TypeError) as error:
+        raise UserError(f"Cannot read {path} now: {error}.") from error
+
+
 @overload
 def last(path: Path) -> Event | None: ...
 @overload
@@ -206,12 +222,15 @@ def already_running(path: Path) -> UserError:
 
 
 def _select(path: Path, kinds: tuple[type[Event], ...], condition: str, order: str) -> list[Event]:
-    only = f"AND kind IN ({', '.join(repr(kind.kind) for kind in kinds)})" if kinds else ""
-    rows = _query(path, f"SELECT kind, data FROM events WHERE {condition} {only} ORDER BY {order}")
+    rows = _query(path, f"SELECT kind, data FROM events WHERE {condition} AND {_is_of(kinds)} ORDER BY {order}")
     try:
         return [_event(kind, data) for kind, data in rows]
     except (WireError, ValidationError) as error:
         raise UserError(f"{path} holds an event that this psyrig cannot read. Update psyrig.") from error
+
+
+def _is_of(kinds: tuple[type[Event], ...]) -> str:
+    return f"kind IN ({', '.join(repr(kind.kind) for kind in kinds)})" if kinds else "TRUE"
 
 
 def _event(kind: str, data: str) -> Event:

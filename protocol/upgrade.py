@@ -13,4 +13,6 @@ def upgrade_started(fields: dict[str, Any]) -> dict[str, Any]:
         del study["sound"]["ramp_s"]  # that default meant nothing for pictures, and must not set them apart
     if study["picture"]["encoding"] or all("encoding" in each["columns"] for each in fields["stimuli"]):
         study["picture"]["ignore_profiles"] = True  # a stated encoding had that effect
-    return fields | {"version": 1}
+    # It did not say whose the earlier responses were, so they stand for one person.
+    earlier = {key: {"": responses} for key, responses in fields.get("earlier", {}).items()}
+    return fields | {"version": 1, "earlier": earlier}

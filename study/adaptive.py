@@ -7,6 +7,7 @@ from pydantic import Field
 from .model import Model
 
 MOST_RESPONSES = 100_000
+MAX_COLUMNS = 8
 PRECISION = 0.95  # if no goal is stated
 COMMON = {"set_size", "responses", "minutes", "precision", "error_jnd", "start_from", "columns", "aim"}
 
@@ -21,7 +22,7 @@ class Adaptive(Model):
     error_jnd: float | None = Field(default=None, ge=0.05, le=100)
 
     aim: Literal["individual", "group"] = "individual"  # whose scale the questions, `precision` and `error_jnd` are for
-    columns: list[str] = Field(default_factory=list, max_length=8)  # of the stimuli, by which they share what is learnt
+    columns: list[str] = Field(default_factory=list, max_length=MAX_COLUMNS)  # by which stimuli share what is learnt
     start_from: str = ""  # earlier participants' data folder or journal, relative to the study
 
     # The rest go to the sampler, by these names.
@@ -30,6 +31,11 @@ class Adaptive(Model):
     adapt_size: bool | None = None
     best: int | None = Field(default=None, ge=1)
     random_sets: bool | None = None
+
+    @property
+    def goal_precision(self) -> float | None:
+        """None if an error in JND is the only goal."""
+        return self.precision or (None if self.error_jnd else PRECISION)
 
     def size(self, n_stimuli: int, sequential: bool) -> int:
         """The most stimuli in one question."""

@@ -14,7 +14,7 @@ from psyrig.clients.monitor.feeds import fold
 from psyrig.controller.enrol import enrol
 from psyrig.protocol import journal, keys
 from psyrig.protocol.connection import Connection
-from psyrig.protocol.events import Opened
+from psyrig.protocol.events import Opened, Started
 from support.analysis import command
 from support.core import Booth, planned, simulate
 from support.sessions import events, exported, psyrig
@@ -48,6 +48,17 @@ def test_an_unfinished_journal_of_version_1_is_read_whole_and_resumes(tmp_path):
         assert database.execute(
             "SELECT count(*), (SELECT * FROM pragma_user_version) FROM spoilt_responses"
         ).fetchone() == (0, 2)
+
+
+def test_a_session_of_version_1_keeps_the_responses_that_it_started_from_and_resumes(tmp_path):
+    shutil.copytree(SAMPLES / "earlier-1", tmp_path, dirs_exist_ok=True)
+    path = tmp_path / "data" / "P3.sqlite"
+    stored = [tuple(response) for response in events(path, "started")[0]["earlier"]["/"]]
+    assert len(stored) == 12 and journal.last(path, Started).earlier == {"/": {"": stored}}
+    command("report", path, "--out", tmp_path / "report.html")
+    assert "the goal was reached in 0 of 1 block" in (tmp_path / "report.html").read_text("utf-8")
+    psyrig("run", tmp_path / "study.toml", "--rig", "virtual", "--simulate", "--participant", "P3")
+    assert journal.is_finished(path) and journal.standing(path) == 6
 
 
 def test_keys_invitations_and_connection_files_of_version_1_open():

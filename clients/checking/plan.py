@@ -17,7 +17,7 @@ from ...study.stimuli import NOT_UTF_8, Entry, Source, Stimulus, gather, read_en
 from ...study.study import Study
 from ...study.toml import read_toml, toml_text
 from ..launching.participants import journal_path
-from . import idle, rules
+from . import columns, idle, rules
 from .earlier import Earlier, earlier_responses
 from .history import Home, Past, find_home, find_past
 from .kept import keep_settings
@@ -97,14 +97,26 @@ class Plan:
         answering = ["observer"] if simulate else list(self.rig.boxes() if self.rig else [])
         return ["display", *["audio"] * self.are_sounds, *answering]
 
-    def inspect(self, simulated: bool = True, journal: Path | None = None) -> None:
-        """Find the remaining problems, and raise them all together. The arguments describe the session to come."""
+    def inspect(
+        self, simulated: bool = True, journal: Path | None = None, replaces: str = "", may_be_real: bool = False
+    ) -> None:
+        """Find the remaining problems, and raise them all together. The arguments describe the session to come.
+
+        A check, which `may_be_real` or simulated, only notes what would be wrong with a simulated session alone.
+        """
         from ...drivers.display.check import inspect as inspect_pictures
 
         findings, study, rig = self.findings, self.study, self.rig
         where = (rig, self.rig_path.parent, self.study_path.parent, findings)
         for problem in rules.of_study(study, self.entries, self.stimuli, self.slots):
             findings.problem(f"{self.study_path}: {problem}")
+        for problem in columns.problems(study, self.stimuli):
+            findings.problem(f"{self.study_path}: {problem}")
+        for leak in columns.leaks(study) if simulated else ():
+            if may_be_real:
+                findings.note(f"A simulated session would be refused. {leak}")
+            else:
+                findings.problem(f"{self.study_path}: {leak}")
         for problem in rules.of_rig(rig, self.are_sounds, self.slots) if rig else ():
             findings.problem(f"{self.rig_path}: {problem}")
         pictures = [entry for entry in self.entries if not entry.is_sound]
@@ -129,7 +141,8 @@ class Plan:
         if study.adaptive.start_from and not (self.past and self.past.resumed):  # the journal has its own copy
             folder = self.study_path.parent / portable(study.adaptive.start_from)
             with findings.catching(f"{self.study_path}: adaptive.start_from"):
-                self.earlier = earlier_responses(folder, self.stimuli, simulated, journal, findings)
+                if self.stimuli:
+                    self.earlier = earlier_responses(folder, self.started("", simulated, replaces), journal, findings)
         findings.raise_problems()
         if (total := sum(self.questions())) > MOST_QUESTIONS:
             raise UserError(

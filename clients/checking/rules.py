@@ -106,6 +106,8 @@ def _of_design(study: Study, group_sizes: list[int], sequential: bool, slots: in
             yield f'[adaptive] does not apply to sampler = "{ALL_PAIRS}". Remove it, or choose another sampler.'
     else:
         yield from adaptive.problems(design.sampler, study.adaptive, group_sizes, sequential)
+        if study.adaptive.aim == "group" and design.participants == 1:
+            yield 'adaptive.aim = "group" needs several participants. Remove it, or raise design.participants.'
         if design.both_orders or design.repetitions > 1 or any(attribute.both_orders for attribute in attributes):
             yield f'both_orders and repetitions belong to all pairs. Under [design], set sampler = "{ALL_PAIRS}".'
     buttons = max(group_sizes, default=0) if design.familiarise else slots

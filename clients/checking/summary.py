@@ -1,10 +1,13 @@
 """What `psyrig check` says about a study that has no problems."""
 
+import json
 from collections.abc import Iterator
 
 from ...controller.questions import ALL_PAIRS
 from ...controller.schedule import balance
 from ...study.errors import UserError
+from .columns import suggested
+from .group import group_news
 from .plan import ASSUMED_RESPONSE_S, Plan
 from .shifts import refuse_other_stimuli
 
@@ -33,7 +36,13 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
         yield f"Balance for {participants} participants{heading}"
         for name, (fewest, most) in counts.items():
             yield f"  {fewest:3} to {most:<3} {name}"
+    yield from group_news(plan)
     yield from (f"Note: {note}" for note in plan.findings.notes)
+    if columns := suggested(study, plan.stimuli):
+        yield (
+            "Note: Stimuli that are alike in a column can share what is learnt, which saves many questions. "
+            f"Under [adaptive], add columns = {json.dumps(columns, ensure_ascii=False)}, or those of them that matter."
+        )
     try:
         refuse_other_stimuli(plan.data_folder, started, plan.sources)
     except UserError as error:  # no more than a note, since the run may be given another folder

@@ -22,7 +22,7 @@ def check(
     if plan.study.simulation:
         with plan.findings.catching(str(plan.study_path)):
             true_values(plan.study, plan.stimuli)
-    plan.inspect()
+    plan.inspect(may_be_real=not (plan.rig and plan.rig.virtual))
     print("\n".join(summarise(plan, participants or plan.study.design.participants)))
 
 

@@ -27,6 +27,10 @@ def narrate(event: events.Event) -> str:
             return f"Response {event.question}: {event.chosen}, after {event.response_time_s:.2f} s{marks}"
         case events.Spoilt():
             return f"Response {event.question} does not count, because of {event.reason}. The question comes again"
+        case events.Pooled():
+            return f"Took in {sum(len(each.added) for each in event.updates.values())} responses of other participants"
+        case events.Judged():
+            return f"Block {event.block} {'reached' if event.is_met else 'did not reach'} its goal"
         case events.Ignored():
             return f"Ignored {event.button or 'a press'} on {event.driver}: {event.reason}"
         case events.Interrupted():

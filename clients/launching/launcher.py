@@ -15,6 +15,7 @@ from ...protocol.connection import Connection, has_appeared, withdraw
 from ...protocol.events import DriverJoined, DriverLost, Finished, Opened, Started, Stopped
 from ...protocol.messages import Exited
 from ...study.errors import UserError
+from ..checking.group import group_news
 from ..checking.plan import Plan, refuse_undecodable
 from ..checking.shifts import refuse_other_stimuli
 from ..checking.truth import observer_for, true_values
@@ -112,7 +113,9 @@ class Launch:
             end([*(s.child for s in self.supervisors.values() if s.child), self.controller])
             withdraw(self.connection_file)
         if isinstance(ending, Finished):
-            print(f"Finished. The responses are in {self._place()}.")
+            print(f"Finished. The responses are in {self._place()}.", flush=True)
+            for line in group_news(self.plan, self.simulated):
+                print(line)
         else:
             print(f"Stopped by {ending.by if ending else 'Ctrl-C'}. {self._how_to_go_on()}")
 
@@ -148,7 +151,7 @@ class Launch:
             if request.simulate:
                 with plan.findings.catching(str(plan.study_path)):
                     true_values(plan.study, plan.stimuli)
-            plan.inspect(self.simulated, self.path)
+            plan.inspect(self.simulated, self.path, request.replaces)
             self._start_controller(drivers)
             started, opened = journal.last(self.path, Started), journal.last(self.path, Opened)
             assert started and opened

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ...controller.job import CONTROLLER
+from ...controller.verdicts import verdict_words
 from ...protocol import events
 from ...study.display import scale_words
 from ...study.stimuli import Source
@@ -84,6 +85,8 @@ class Progress:
                 self.say(f"Paused by {event.by}{reason}. To go on: psyrig control resume")
             case events.Noted() if event.by == CONTROLLER:
                 self.say(event.text)
+            case events.Judged(is_met=True) if self._started:  # a note follows any other
+                self.say(verdict_words(self._started.study.adaptive, event))
             case events.Resumed():
                 self.say(f"Resumed by {event.by}.")
             case events.Ignored() if "test" in event.reason:

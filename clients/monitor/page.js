@@ -149,7 +149,9 @@ async function showResults(results) {
   const count = results && `${results.responses} response${results.responses === 1 ? "" : "s"}`;
   write("scale-note", [results?.title, count].filter(Boolean).join(" · "));
   write("median", results?.median_s == null ? "" : `median ${results.median_s.toFixed(2)} s`);
-  write("precision", results?.precision?.toFixed(2) ?? "–");
+  write("precision", results?.precision?.toFixed(3) ?? "–");
+  write("precision-sign", results?.precision_sign ?? "");
+  write("precision-note", results?.precision_note ?? "");
   $("precision-bar").value = results?.precision ?? 0;
   $("tied").hidden = !results?.tied;
   list("biases", results?.biases ?? [], gauge);

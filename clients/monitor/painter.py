@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from .bias import tendencies
 from .feeds import Feed
+from .judge import Judge
 from .state import State
 from .view import block_title
 
@@ -32,6 +33,7 @@ class Painter(threading.Thread):
         self.wanted_s = -WATCHED_S
         self._feed = feed
         self._painting: Painting | None = None
+        self._judge = Judge()
 
     @property
     def is_watched(self) -> bool:
@@ -51,7 +53,7 @@ class Painter(threading.Thread):
             time.sleep(LOOK_S)
             if (state := self._changed()) and (state.ending or time.monotonic() > rested_s):
                 began_s, is_first = time.thread_time(), self._painting is None  # the first one loads libraries
-                self._painting = paint(state)
+                self._painting = paint(state, self._judge)
                 rested_s = time.monotonic() + REST_PER_WORK * (time.thread_time() - began_s) * (not is_first)
 
     def _changed(self) -> State | None:
@@ -68,13 +70,14 @@ class Painter(threading.Thread):
         return state
 
 
-def paint(state: State) -> Painting:
+def paint(state: State, judge: Judge | None = None) -> Painting:
+    """A `judge` that is given again does only the work for what is new."""
     from .charts import charts  # loads matplotlib
 
     answers = [answer for answer in state.unspoilt if answer.block == state.block]
     results = {"key": key(state), "title": block_title(state, state.block), "responses": len(answers)}
     try:
-        numbers, figures = charts(state.started, answers)
+        numbers, figures = charts(state.started, answers, judge or Judge())
     except Exception as error:  # the controls and alerts must outlive any fit that fails
         traceback.print_exc()
         numbers, figures = {"failure": f"The figures could not be made: {error}"}, {}

@@ -3,13 +3,14 @@
 from collections import deque
 from dataclasses import dataclass, field
 
+from ...controller.pool import with_pooled
 from ...protocol import events
 from ...protocol.events import Answered, Asked, Event, Opened, Scheduled, Shown, Started
 from ...protocol.messages import Facts
 from ...protocol.spoilage import Spoilage
 
 LOG_LINES = 200
-ROUTINE = (Asked, Answered, Shown, events.Continued, Scheduled, events.Presented, events.ClockEstimated)
+ROUTINE = (Asked, Answered, Shown, events.Continued, Scheduled, events.Presented, events.ClockEstimated, events.Pooled)
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Device:
 
 class State:
     def __init__(self, started: Started) -> None:
-        self.started = started
+        self.started = started  # with the pool as it is now
         self.last: Event = started
         self.opened: Opened | None = None
         self.devices: dict[str, Device] = {}
@@ -69,6 +70,8 @@ class State:
                 if self.schedule and self.is_virtual:
                     took_s = max(event.time_s - self.schedule.time_s, 0.001)
                     self.pace = (event.pressed_s - self.schedule.start_s) / took_s
+            case events.Pooled():
+                self.started = with_pooled(self.started, event)
             case events.Spoilt():
                 self.repeated.append(event.question)
             case events.Retracted():

@@ -1,5 +1,6 @@
 """The report's sections on response times and on the quality of the data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,9 @@ def _one_place(rows: pd.DataFrame) -> list[str]:
     ]
 
 
-def quality_section(fits: Fits, rows: pd.DataFrame, seconds: pd.Series, cautions: list[str]) -> Section:
+def quality_section(
+    fits: Fits, rows: pd.DataFrame, seconds: pd.Series, cautions: list[str], goals: Sequence[str] = ()
+) -> Section:
     people = fits.screening
     cautions = [*fits.warnings, *cautions]
     columns = {"Participant": list(people.index), "Judgments": list(people["judgments"])}
@@ -81,4 +84,4 @@ def quality_section(fits: Fits, rows: pd.DataFrame, seconds: pd.Series, cautions
             caption += " Agreement is the share of choices that follow a scale from other participants."
         table = Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
         parts.append(table if len(people) <= 12 else Section("Each participant", [table], folded=True))
-    return Section("Data quality", parts or ["The table does not say who gave each response."])
+    return Section("Data quality", [*goals, *(parts or ["The table does not say who gave each response."])])

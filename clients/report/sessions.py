@@ -8,16 +8,19 @@ from typing import TypeVar
 
 import pandas as pd
 
+from ...controller.verdicts import goal_words
 from ...protocol import journal
-from ...protocol.events import DriverJoined, DriverLost, Event, Interrupted, Noted, Opened, Spoilt, Started
+from ...protocol.events import DriverJoined, DriverLost, Event, Interrupted, Judged, Noted, Opened, Spoilt, Started
 from ...protocol.messages import Facts
 from ...protocol.spoilage import DURATION_TOLERANCE
+from ...scaling.groups import Fits
 from ...scaling.text import counted, listed
 from ...study.audio import Sound
 from ...study.display import scale_words
-from ...study.study import Study
 from ..checking.screens import image_scales
 from ..tables.responses import journals_of
+from .goal import group_lines
+from .verdicts import has_goal, reached_lines, reached_sentence, verdicts
 
 E = TypeVar("E", bound=Event)
 
@@ -50,7 +53,8 @@ class Sessions:
         events, unfinished = [], []
         for path in journals_of(data, wanted):
             started = next(journal.read(path, Started))
-            events.append([started, *journal.read(path, Opened, DriverJoined, DriverLost, Interrupted, Noted, Spoilt)])
+            others = journal.read(path, Opened, DriverJoined, DriverLost, Interrupted, Noted, Spoilt)
+            events.append([started, *others, *verdicts(path, started, rows)])
             if not journal.is_finished(path):
                 unfinished.append(started.participant)
         return cls(events, unfinished)
@@ -87,12 +91,22 @@ class Sessions:
             found += [f"{name}: {note.by} noted “{note.text}”" for note in notes]
         return found
 
+    def goals(self, fits: Fits) -> list[str]:
+        """How near the blocks came to their goals, or the group to its."""
+        starts = self.of(Started)
+        lines = reached_lines([(started, own) for started, (_, own) in zip(starts, self.each(Judged), strict=True)])
+        aimed = [started for started in starts if started.study.adaptive.aim == "group"]
+        if aimed:  # the goal may have changed during the study
+            lines += group_lines(fits, max(aimed, key=lambda started: started.utc).study.adaptive)
+        return lines
+
     def methods(self, rows: pd.DataFrame) -> list[str]:
         """Sentences on the design, the devices and the presentations. Sessions that differ each get theirs."""
         starts = self.of(Started)
         who = "simulated observer" if starts[0].simulated else "participant"
         sentences = [f"{counted(len(starts), who)} gave {counted(len(rows), 'response')}."]
         sentences += _distinct((_design(started) for started in starts), len(starts))
+        sentences += reached_sentence(self.of(Judged))
         sentences += _distinct((text for own in self.events for text in dict.fromkeys(_rendering(own))), len(starts))
         devices = (
             sorted({_device(j.driver, j.facts) for j in joins}, reverse=True) for _, joins in self.each(DriverJoined)
@@ -127,7 +141,7 @@ def _design(started: Started) -> str:
         words.append(f"The attributes were {listed(attributes, most=len(attributes))}.")
     else:
         words.append(f"The question was “{study.question}”")
-    words += _all_pairs(started) if study.design.sampler == "all-pairs" else _adaptive(study)
+    words += _all_pairs(started) if study.design.sampler == "all-pairs" else _adaptive(started)
     if len(blocks) > 1:
         order = f"were ordered by {ORDERS[study.blocks.order]}" if study.blocks.order in ORDERS else "had a fixed order"
         words.append(f"The {len(blocks)} blocks {order}, in {counted(len({b.sitting for b in blocks}), 'sitting')}.")
@@ -182,19 +196,23 @@ def _all_pairs(started: Started) -> list[str]:
     return [f"Every pair came {'once' if repetitions == 1 else f'{repetitions} times'}{orders}."]
 
 
-def _adaptive(study: Study) -> list[str]:
-    sampler, adaptive = study.design.sampler, study.adaptive
-    measure = f"share of the best {adaptive.best} found" if adaptive.best else "correlation"
+def _adaptive(started: Started) -> list[str]:
+    """The rule as it was set. What the blocks reached is a sentence of its own."""
+    sampler, adaptive = started.study.design.sampler, started.study.adaptive
+    words = [f"{SAMPLERS.get(sampler, f'The sampler {sampler} chose the stimuli')}."]
+    if adaptive.columns:
+        words.append(f"Stimuli shared what was learnt by {listed(adaptive.columns)}.")
+    if adaptive.aim == "group":
+        words.append("The questions aimed at the group's scale, and went on from all participants' responses so far.")
+    elif started.earlier and started.version > 1:
+        words.append("Earlier participants' responses were the sampler's prior.")
     limits = [
-        adaptive.responses and counted(adaptive.responses, "response"),
-        adaptive.minutes and f"{adaptive.minutes:g} minutes",
-        adaptive.precision and f"an expected {measure} of {adaptive.precision}",
+        adaptive.responses and f"after {counted(adaptive.responses, 'response')}",
+        adaptive.minutes and f"after {adaptive.minutes:g} minutes",
+        has_goal(started) and f"at a goal of {goal_words(adaptive)}",
     ]
     stated = listed((limit for limit in limits if limit), "or")
-    return [
-        f"{SAMPLERS.get(sampler, f'The sampler {sampler} chose the stimuli')}.",
-        f"A block ended at {stated}." if stated else "A block ended by the sampler's default rule.",
-    ]
+    return [*words, f"A block was set to end {stated or 'after a default number of responses'}."]
 
 
 def _device(driver: str, facts: Facts) -> str:

@@ -425,4 +425,5 @@ def test_a_block_that_ends_short_of_its_precision_is_noted_once():
     first, second = notes(precision=0.99, responses=3)
     assert first.startswith("Block 1 ended at its limit, after 3 responses") and "and not 0.99" in first
     assert second.startswith("Block 2")
-    assert notes(responses=3) == notes(precision=0.7, responses=100) == []
+    assert notes(responses=3) == []
+    assert "claims no precision" in notes(precision=0.7, responses=100)[0]  # this participant never errs

@@ -166,11 +166,14 @@ def test_earlier_participants_are_copied_into_the_journal_and_simulated_ones_nev
     study = write_study(tmp_path, '[adaptive]\nresponses = 6\nstart_from = "data"', "abcde", "bayes")
     for participant in ("P1", "P2"):
         psyrig("run", study, *SIMULATE, "--participant", participant)
-    first, second = (events(tmp_path / "data" / f"{name}.sqlite", "started")[0]["earlier"] for name in ("P1", "P2"))
-    assert not first
-    assert second == {
-        "/": [[row["shown"].split("|"), row["chosen"]] for row in exported(tmp_path / "data" / "P1.sqlite")]
-    }
+    first, second = (events(tmp_path / "data" / f"{name}.sqlite", "started")[0] for name in ("P1", "P2"))
+    responses = [[row["shown"].split("|"), row["chosen"]] for row in exported(tmp_path / "data" / "P1.sqlite")]
+    assert not first["earlier"] and second["earlier"] == {"/": {first["session"]: responses}}
+    (tmp_path / "data" / "broken.sqlite").write_text("no journal")
+    (plan := Plan.read(study, None)).inspect()
+    assert [len(own) for own in plan.earlier["/"].values()] == [6, 6] and "without broken" in plan.findings.notes[0]
+    (plan := Plan.read(study, None)).inspect(replaces="P1")
+    assert list(plan.earlier["/"]) == [second["session"]]
     (plan := Plan.read(study, None)).inspect(simulated=False)
     assert not plan.earlier
 

@@ -7,14 +7,17 @@ import pytest
 from scipy.stats import binomtest
 
 from psyrig.clients.monitor.bias import bias
+from psyrig.clients.monitor.judge import Judge
 from psyrig.clients.monitor.painter import paint
 from psyrig.clients.monitor.state import State
 from psyrig.clients.monitor.view import view
 from psyrig.protocol import events
+from psyrig.scaling.bayes import model
 from psyrig.study.audio import Sound
 from psyrig.study.rig import Rig
 from psyrig.study.stimuli import Stimulus
 from psyrig.study.study import Study
+from support.core import Booth, make_session
 
 TODAY = date(2030, 6, 1)
 
@@ -153,8 +156,35 @@ def test_figures_are_made_for_few_and_many_stimuli(n_stimuli, responses):
         story.answer(int(pair[1] + draw.gauss(0, n_stimuli / 5) > pair[0]), draw.lognormvariate(0, 0.5), pair=pair)
     painting = paint(story.state)
     assert painting.results["figures"] == ["scale", "matrix", "times"]
-    assert responses < 1000 or painting.results["precision"] > 0.9
+    assert responses < 1000 or painting.results["precision"] > 0.8
     assert all(len(figure) < 300_000 for figure in painting.figures.values())
+
+
+def followed(booth):
+    state = State(booth.started)
+    for event in booth.log[1:]:
+        state.apply(event)
+    return state
+
+
+def test_the_precision_is_the_samplers_own_and_the_population_is_fitted_once(monkeypatch):
+    draw, judge, fits, fit = random.Random(0), Judge(), [], model.population_of
+    started, opened = make_session("abcde", design={"sampler": "bayes"}, adaptive={"responses": 50})
+    pairs = [draw.sample("abcde", 2) for _ in range(60)]
+    people = {who: [(pair, draw.choice([*pair, *[min(pair)] * 3])) for pair in pairs] for who in "pq"}
+    booth = Booth(started.model_copy(update={"earlier": {"/": people}}), opened)
+    monkeypatch.setattr(model, "population_of", lambda *given: fits.append(1) or fit(*given))
+    for step in (lambda: [booth.answer() for _ in range(6)], lambda: booth.command("undo"), booth.answer):
+        step()
+        standing = booth.session.progress._questions.sampler.standing()
+        assert paint(followed(booth), judge).results["precision"] == standing.precision > 0
+    assert len(fits) == 1  # the session made its own when it began
+
+
+def test_no_precision_is_shown_across_a_gap_that_cannot_be_measured():
+    booth = Booth(*make_session("abcdef", design={"sampler": "bayes"}, adaptive={"precision": 0.7})).finish()
+    results, (judged,) = paint(followed(booth)).results, booth.events("judged")
+    assert results["precision"] is None and "from {} to {}".format(*judged.gap) in results["precision_note"]
 
 
 def test_a_finished_session_whose_last_response_is_undone_is_open_again():
