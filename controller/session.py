@@ -218,7 +218,8 @@ class Session:
             text = self.presentations.button_test(test[1]).text
         else:
             text = self.presentations.words(screen, block) if (screen := self.progress.next_screen(block)) else ""
-        self._show(Prepare(cue=0, text=text), None, STARTING)
+        if not (self.cue and self.cue.screen == STARTING and self.cue.presentation.text == text):
+            self._show(Prepare(cue=0, text=text), None, STARTING)
 
     def _show(self, presentation: Prepare, before: Asked | None, screen: str) -> None:
         self._present(events.Shown(screen=screen, text=presentation.text), presentation, before, screen, pause_s=0)

@@ -40,9 +40,9 @@ def _precision(standing: Standing, names: list[str], best: int | None) -> dict[s
         lower, upper = (names[index] for index in standing.gap)
         sign, precision, note = "", None, f"None is claimed: the gap from {lower} to {upper} is too wide to measure"
     elif best:
-        sign, precision, note = "", standing.precision, f"Expected share of the best {best} that are named rightly"
+        sign, precision, note = "", standing.precision, f"Expected share of the best {best} found"
     else:
-        sign, precision, note = "r ≥ ", standing.precision, "Correlation with the true scale, with 90% probability"
+        sign, precision, note = "r ≥ ", standing.precision, "With 90% probability"
         if precision >= 0.5:  # before that, the size of the scale is anyone's guess
-            note += f"; error at most {standing.error_jnd:.2f} JND"
+            note += f"; error ≤ {standing.error_jnd:.2f} JND"
     return {"precision": precision, "precision_sign": sign, "precision_note": note}

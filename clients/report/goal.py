@@ -34,8 +34,8 @@ def group_lines(scales: Iterable[Scale], adaptive: Adaptive) -> Iterator[str]:
 
 
 def _state(scale: BayesFit, adaptive: Adaptive) -> str:
-    n_people, goal = len(scale.people), Goal.of(adaptive.precision, adaptive.error_jnd)
-    if n_people == 1:
+    goal = Goal.of(adaptive.precision, adaptive.error_jnd)
+    if len(scale.people) == 1:
         return "has no precision yet: it takes two to show how people differ."
     standing = standing_of(scale.estimate, goal, best=None, set_size=2)
     if standing.gap:
@@ -43,8 +43,14 @@ def _state(scale: BayesFit, adaptive: Adaptive) -> str:
     reached = f"has {precision_words(adaptive, standing.precision, standing.error_jnd, standing.is_done)}."
     if standing.is_done:
         return f"{reached} That meets the goal of {goal_words(adaptive)}."
-    if standing.precision < MIN_PRECISION_TO_PROJECT:
-        return f"{reached} It is too early to tell how many more the goal of {goal_words(adaptive)} needs."
-    # The error's variance falls about as 1 / participants.
-    more = max(math.ceil(n_people * (goal.excess(standing.precision, standing.error_jnd) - 1)), 1)
-    return f"{reached} The goal of {goal_words(adaptive)} needs roughly {counted(more, 'more participant')}."
+    return f"{reached} {_outlook(scale, goal, goal_words(adaptive))}"
+
+
+def _outlook(scale: BayesFit, goal: Goal, goal_in_words: str) -> str:
+    """The error's variance falls about as 1 / participants. What a gap adds to it does not, so that is left out."""
+    precision, may_have_gap = scale.estimate.precision_without_gaps, scale.estimate.gaps.is_open.any()
+    if precision.r < MIN_PRECISION_TO_PROJECT:
+        return f"It is too early to tell how many more the goal of {goal_in_words} needs."
+    more = max(math.ceil(len(scale.people) * (goal.excess(*precision) - 1)), 1)
+    but = ", or more to rule out a gap between stimuli" if may_have_gap else ""
+    return f"The goal of {goal_in_words} needs roughly {counted(more, 'more participant')}{but}."

@@ -96,7 +96,7 @@ class Sessions:
         starts = self.of(Started)
         lines = reached_lines([(started, own) for started, (_, own) in zip(starts, self.each(Judged), strict=True)])
         aimed = [started for started in starts if started.study.adaptive.aim == "group"]
-        if aimed:  # the goal may have changed during the study
+        if aimed and not fits.by:  # by the latest goal, as it may have changed during the study
             lines += group_lines(fits, max(aimed, key=lambda started: started.utc).study.adaptive)
         return lines
 
