@@ -37,7 +37,7 @@ def earlier_responses(data: Path, started: Started, own_journal: Path | None, fi
     }
     responses = sum(len(own) for people in earlier.values() for own in people.values())
     who = counted(len({session for people in earlier.values() for session in people}), "participant")
-    findings.note(f"The questions start from {responses} earlier responses of {who} in {data}.")
+    findings.note(f"The questions start from {responses} earlier responses in {data}, by {who}.")
     return earlier
 
 
