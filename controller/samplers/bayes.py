@@ -85,7 +85,7 @@ class Bayes(Sampler):
             check = check_for(belief, self.responses, self._bits, self.goal, self.set_size, random)
             if check is not None:
                 return check.tolist()
-        aim = Aim(self.smaller_sets, self.adapt_size, self.best, self.aim == "group")
+        aim = Aim(self.smaller_sets, self.adapt_size, self.best)
         return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
 
     def scale(self) -> NDArray[np.floating]:

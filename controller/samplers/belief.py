@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ...scaling.bayes.picks import Floats, Picks, Response, weigh
+from ...scaling.bayes.picks import Bools, Floats, Picks, Response, weigh
 from ...scaling.bayes.posterior import Posterior
 from . import doubt
 
@@ -21,6 +21,7 @@ class Belief:
     mean: Floats
     variance: Floats
     log_density: Floats  # of each stimulus, on the grid in `doubt`
+    is_unbeaten: Bools
     base: Floats
     left: Floats
     right: Floats
@@ -31,7 +32,8 @@ class Belief:
         variance, nothing = covariance.diagonal(), np.zeros((0, len(mean)))
         log_prior = doubt.log_prior(posterior)
         log_density = log_prior + doubt.log_likelihoods(picks, mean, variance, posterior)
-        return cls(posterior, len(picks), mean, variance, log_density, covariance, nothing, nothing)
+        is_unbeaten = ~np.isin(np.arange(len(mean)), picks[:, 1:][posterior.picks.losers])
+        return cls(posterior, len(picks), mean, variance, log_density, is_unbeaten, covariance, nothing, nothing)
 
     def rows(self, stimuli: NDArray[np.intp]) -> Floats:
         """Of the covariance."""
@@ -62,4 +64,6 @@ class Belief:
         base, left, right = self.base, np.vstack([self.left, gain]), np.vstack([self.right, loss])
         if len(left) > MOST_PENDING:
             base, left, right = base - left.T @ right, left[:0], right[:0]
-        return Belief(self.posterior, self.count + 1, mean, variance, log_density, base, left, right)
+        is_unbeaten = self.is_unbeaten.copy()
+        is_unbeaten[losers] = False
+        return Belief(self.posterior, self.count + 1, mean, variance, log_density, is_unbeaten, base, left, right)

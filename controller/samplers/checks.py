@@ -36,8 +36,8 @@ def check_for(
         return spacing_set(belief, estimate, goal, set_size, random) if is_due else None
     picks = posterior.picks.followed_by(responses[len(posterior.picks.counts) :])
     gaps = posterior.gaps(picks, belief.mean, belief.variance)
-    if gaps.is_open.any():
-        return gaps.bridging_set(set_size, random)
+    if not gaps.are_settled:
+        return gaps.testing_set(set_size, random)
     excess = goal.excess(*estimate.precision_without_gaps)
     if excess > max(1, by_values / (1 - SPACING_SHARE)):
         return spacing_set(belief, estimate, goal, set_size, random)

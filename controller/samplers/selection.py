@@ -15,14 +15,13 @@ NODES = np.linspace(0, 1, 12)
 RETEST_RISK = 0.8  # the squared error from a lower tail, in mean variances, at which a stimulus is tested again
 RETEST_DROP = 3.0  # standard deviations; it is then shown among stimuli so much lower, where it ought to win
 RETEST_PRIORITY = 0.6
-SHARED = 1.0
+SHARED_WEIGHT = 10.0  # of the error that an answer removes from all stimuli, beside what it tells about those shown
 
 
 class Aim(NamedTuple):
     smaller_sets: bool
     adapt_size: bool
     best: int | None  # only so many of the highest matter
-    group: bool
 
 
 def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -30,18 +29,18 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
     variance, noise, (_, risk) = belief.variance, belief.posterior.noise, belief.lower_tail()
     doubt = (risk / (RETEST_RISK * variance.mean())) ** 3
     mean = belief.mean - RETEST_DROP * np.sqrt(variance + noise**2) * doubt / (1 + doubt)
-    relevance = np.ones(len(mean))
-    if aim.best:
-        relevance = contention(belief.mean, variance + risk, aim.best) + 1e-6
-    priority = (variance + RETEST_PRIORITY * risk) * relevance
+    relevance = contention(belief.mean, variance + risk, aim.best) + 1e-6 if aim.best else np.ones(len(mean))
+    shared = 1 - belief.posterior.values.prior.own_share
+    breaking = shared * variance.mean() * belief.is_unbeaten  # one that has never lost may break the trend
+    priority = (variance + RETEST_PRIORITY * (risk + breaking)) * relevance
 
     pool = _pool(belief, mean, priority, set_size, order)
-    rows = belief.rows(pool)
-    mean, covariance, root = mean[pool], rows[:, pool], np.sqrt(relevance[pool])
-    wanted = covariance * np.outer(root, root)
-    if belief.posterior.values.prior.terms:  # an answer tells about other stimuli too, so count the error it removes
-        rows = (rows - rows.mean(axis=1, keepdims=True)) * np.sqrt(relevance)
-        wanted += SHARED * rows @ rows.T / variance.mean()
+    rows, root = belief.rows(pool), np.sqrt(relevance)
+    mean, covariance = mean[pool], rows[:, pool]
+    wanted = (covariance + np.diag(breaking[pool])) * np.outer(root[pool], root[pool])
+    if shared:
+        rows = _across(rows, belief) * root
+        wanted += SHARED_WEIGHT * shared * rows @ rows.T / variance.mean()
     chosen, scores = [0], []
     while len(chosen) < set_size:
         sets = np.array([[*chosen, other] for other in range(len(pool)) if other not in chosen])
@@ -55,6 +54,12 @@ def select(belief: Belief, set_size: int, aim: Aim, order: NDArray[np.intp]) -> 
     hardness = noise**2 / (noise**2 + variance[pool[chosen]].mean()) if aim.adapt_size else 0.0
     effort = 1 + 2 * hardness**2 * np.arange(1, set_size)
     return pool[chosen[: 2 + int(np.argmax(scores / effort))] if aim.smaller_sets else chosen]
+
+
+def _across(rows: Floats, belief: Belief) -> Floats:
+    """Without the errors in the scale's zero and in its size, which change no correlation."""
+    rows, along = rows - rows.mean(axis=1, keepdims=True), belief.mean - belief.mean.mean()
+    return rows - np.outer(rows @ along, along) / (along @ along + belief.variance.sum() / 10)
 
 
 def contention(mean: Floats, variance: Floats, best: int) -> Floats:

@@ -24,7 +24,7 @@ def standing_of(estimate: Estimate, goal: Goal, best: int | None, set_size: int)
         )
     excess = goal.excess(*estimate.precision_without_gaps)
     left = max(responses * (excess - 1), 0) + gaps.is_open.sum() * RESPONSES_PER_OPEN_PLACE / set_size
-    is_met = goal.excess(*estimate.precision) <= 1 and not gaps.is_open.any()
+    is_met = goal.excess(*estimate.precision) <= 1 and gaps.are_settled
     gap = None if gaps.is_order_only else next(iter(gaps.unmeasurable), None)
     is_done = excess <= 1 if gap else is_met
     return Standing(*estimate.precision, is_done, gap, left if excess < 4 else None)

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .picks import Floats
+from .picks import Bools, Floats
 
 Columns = Mapping[str, Sequence[Any]]  # by name: one number or label for each stimulus
 
 MAX_COLUMNS = 8
-LENGTHS = (0.5, 0.2)  # of the smooth curves over a column of numbers, as shares of its levels
+MAX_STEPS = 100  # between the levels of a column, at which a gap is sought
 KEPT_VARIANCE = 0.998
-COLUMNS_WEIGHT, INTERACTIONS_WEIGHT = 0.7, 0.3  # before any response, beside 1 for what each stimulus has of its own
+COLUMNS_WEIGHT, INTERACTIONS_WEIGHT = 0.9, 0.3  # pseudo-counts, which the terms of each kind divide among them
+LINE = 0.45  # the weight of a line over a column of numbers,
+CURVES = {0.7: 0.45, 0.25: 0.1}  # and of smooth curves, by their lengths as shares of its levels
+LABELS = 0.45
 
 
 class Term(NamedTuple):
@@ -22,6 +25,7 @@ class Term(NamedTuple):
     columns: tuple[str, ...]  # one, or the two that interact
     features: Floats
     weight: float  # the pseudo-count of its share of the variance
+    kinds: Bools | None = None  # rows of stimuli that the column sets apart: those of one label, or above one level
 
 
 def terms_of(columns: Columns, n_stimuli: int) -> list[Term]:
@@ -34,36 +38,41 @@ def terms_of(columns: Columns, n_stimuli: int) -> list[Term]:
     for name, cells in columns.items():
         if len(cells) != n_stimuli:
             raise ValueError(f"The column '{name}' has {len(cells)} values for {n_stimuli} stimuli. Give one for each.")
-    parts = {name: found for name, cells in sorted(columns.items()) if (found := _parts(cells))}
-    terms = [
-        Term((name,), features, COLUMNS_WEIGHT / len(parts) / len(found))
-        for name, found in parts.items()
-        for features in found
-    ]
-    pairs = list(combinations(parts, 2))
-    for pair in pairs:
-        first, second = (standardised(np.hstack(parts[name])) for name in pair)
-        if (features := standardised((first[:, :, None] * second[:, None]).reshape(n_stimuli, -1))).size:
-            terms.append(Term(pair, features, INTERACTIONS_WEIGHT / len(pairs)))
-    return terms
+    each = {name: terms for name, cells in sorted(columns.items()) if (terms := _terms(name, cells))}
+    interactions = []
+    for pair in combinations(each, 2):  # an interaction is smoother than the curves themselves
+        first, second = (standardised(np.hstack([t.features * t.weight for t in each[name]])) for name in pair)
+        interactions.append(Term(pair, standardised((first[:, :, None] * second[:, None]).reshape(n_stimuli, -1)), 1))
+    main = [term for terms in each.values() for term in _weighing(terms, COLUMNS_WEIGHT / len(each))]
+    return main + _weighing([term for term in interactions if term.features.size], INTERACTIONS_WEIGHT)
 
 
-def _parts(cells: Sequence[Any]) -> list[Floats]:
+def _terms(name: str, cells: Sequence[Any]) -> list[Term]:
     """Among numbers, a cell that is empty or a word, such as "reference", is a label."""
     numbers = np.array([_number(cell) for cell in cells])
-    known = ~np.isnan(numbers)
+    known = np.isfinite(numbers)
     levels, level = np.unique(numbers[known], return_inverse=True)
     if len(levels) < 3:
         known[:] = False
-    names, label = np.unique(np.where(known, "#", [str(cell) for cell in cells]), return_inverse=True)
-    parts = [np.eye(len(names))[label]] if len(names) < len(cells) else []
+    labels, label = np.unique(np.where(known, "#", [str(cell) for cell in cells]), return_inverse=True)
+    kinds = label == np.arange(len(labels))[:, None]
+    terms = [Term((name,), standardised(1.0 * kinds.T), LABELS, kinds)] if len(labels) < len(cells) else []
+
+    def spread(curves: Floats) -> Floats:
+        features = np.zeros((len(cells), curves.shape[1]))
+        features[known] = curves[level] - curves[level].mean(axis=0)
+        return standardised(features)
+
     if known.any():
-        place = np.linspace(0, 1, len(levels))
-        bumps = np.linspace(-1, 2, 31)  # bumps of width l / √2 add up to a Gaussian process of length l
-        for curve in (place[:, None], *(np.exp(-(((place[:, None] - bumps) / each) ** 2)) for each in LENGTHS)):
-            parts.append(np.zeros((len(cells), curve.shape[1])))
-            parts[-1][known] = curve[level] - curve[level].mean(axis=0)
-    return [features for part in parts if (features := standardised(part)).size]
+        place, above = np.linspace(0, 1, len(levels))[:, None], levels[: -1 : len(levels) // MAX_STEPS + 1, None]
+        terms.append(Term((name,), spread(place), LINE, numbers > above))
+        for length, weight in CURVES.items():  # these bumps add up to a Gaussian process of that length
+            terms.append(Term((name,), spread(np.exp(-(((place - np.linspace(-1, 2, 31)) / length) ** 2))), weight))
+    return [term for term in terms if term.features.size]
+
+
+def _weighing(terms: list[Term], total: float) -> list[Term]:
+    return [term._replace(weight=total * term.weight / sum(each.weight for each in terms)) for term in terms]
 
 
 def _number(cell: Any) -> float:

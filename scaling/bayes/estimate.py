@@ -22,7 +22,10 @@ KNOTS = np.linspace(0, 1, 7)  # along the scale
 SIZE_LOG_SD = 0.7  # the prior of the log of the spread: for the whole scale,
 STRETCH_LOG_SD, STRETCH_LENGTH = 0.5, 0.35  # and for its stretches, which are alike within such a share of it
 GAP_SIZE, GAP_LOG_SD = 0.45, 0.7  # the prior of the error that a gap adds, as a share of the scale's sd
-BEND, WIDENING = 1.0, 0.12
+# The learnt distribution of the values is taken as known, and it holds back a bend that the picks show. These two
+# make up for that; benchmarks/constants.py shows what they do.
+WIDENING, BEND = 0.18, 1.5
+ESTABLISHED_GAP = 3.0  # times as wide
 LAPSE_SD = 0.02
 GUESSING_ODDS = 3.0  # before any response; so high that little is claimed until the picks tell against guessing
 FLAT_ODDS = 0.02  # the same for intervals, which would otherwise all reach 0 in any short session
@@ -153,7 +156,8 @@ class Estimate:
         steps, size = _centred(1.0 * (self.gaps.order.argsort() > places[:, None])), np.linalg.norm(self.jnd) + 1e-300
         squares = (steps**2).sum(axis=1)
         across = np.sqrt(np.maximum(squares - (steps @ self.jnd / size) ** 2, 0.05 * squares))  # what r feels of a step
-        widths = np.random.default_rng(3).lognormal(np.log(GAP_SIZE), GAP_LOG_SD, count) * size / across
+        typical = GAP_SIZE * np.where(self.gaps.is_unmeasurable[places], ESTABLISHED_GAP, 1) * size / across
+        widths = typical * np.random.default_rng(3).lognormal(0, GAP_LOG_SD, count)
         return np.vstack([scales[:count] + widths[:, None] * steps, scales[count:]])
 
     def _precision_of(self, draws: Floats) -> Precision:

@@ -11,56 +11,64 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import log_ndtr, ndtri, softmax
 
 from .picks import Bools, Floats, Ints, Picks
+from .prior import Prior
 
 JND_PER_NOISE = np.sqrt(2) * ndtri(0.75)
 LOGIT_PER_NOISE = 1.2  # Luce's rule with this slope is close to Gaussian noise
-JITTER, CONCAVE, MEMBER = 0.5, 1.0, 1.0
+LOGIT_PER_JND = LOGIT_PER_NOISE * JND_PER_NOISE
 STEP_JND = 1.5  # the widest spacing of neighbours that counts as no gap
 PRIOR_ODDS = 0.4  # of a gap at any one place; so high that a place without an upset is always open
 OPEN_ODDS = 0.1
-HOLE = 4.0
-MIN_SHARE = 0.01  # of the prior odds, away from the ends, however much the stimuli share
-MIN_LAPSE_RATE = 0.03  # the learnt rate is too low, since lapses among near equals go unnoticed
-WIDE_EVIDENCE, ANY_EVIDENCE = 5.0, 10.0  # at which a gap is given up, if the estimate shows it too, and if not
+MIN_LAPSE_RATE = 0.03  # or twice the learnt rate, which is too low, since lapses among near equals go unnoticed
+WIDE_EVIDENCE, ANY_EVIDENCE = 6.5, 12.0  # at which a gap is given up, if the estimate shows it too, and if not
+HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought only at a spacing so wide, and at the ends
+BATCH = 500  # picks
+MEMBERSHIP_WEIGHT = 0.6  # below 1, as other divisions of the stimuli than the likeliest could hold the gap
+JITTER = 0.7  # of a value's standard deviation
 
 
 class Gaps(NamedTuple):
     """`odds` and `is_unmeasurable` have an entry for each place between two neighbours in `order`."""
 
     order: Ints  # the stimuli from the lowest up
-    logits: Floats  # their values, in that order
-    sds: Floats  # and their standard deviations
+    logits: Floats  # their values, in that order,
+    sds: Floats  # and the standard deviations of those
     odds: Floats  # of a gap
     is_unmeasurable: Bools  # many comparisons have shown one
+    is_unbeaten: Bools  # for each stimulus in `order`; such a one may be far above all others, whatever its columns say
+    unbeaten_kinds: Bools  # and so may those in each of these rows, which have lost only to each other
 
     @classmethod
-    def of(
-        cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, own_share: float
-    ) -> "Gaps":
-        """Gaps belong to the share of the values that is the stimuli's own."""
-        value, lapse = mean * LOGIT_PER_NOISE / noise, max(lapse_rate, MIN_LAPSE_RATE) / picks.sizes
+    def of(cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, prior: Prior) -> "Gaps":
+        value, lapse = mean * LOGIT_PER_NOISE / noise, max(2 * lapse_rate, MIN_LAPSE_RATE) / picks.sizes
         losers = np.where(picks.losers, value[picks.stimuli[:, 1:]], -np.inf)
         chance = softmax(np.column_stack([value[picks.stimuli[:, 0]], losers]), axis=1)[:, 0]
-        confusions = picks.stimuli[chance > lapse]
-        order = _order(confusions, value) if own_share > 0.5 else value.argsort(kind="stable")
-        rank, logits = order.argsort(), value[order]
+        attended, is_own = picks.stimuli[chance > lapse], prior.own_share > 0.5
+        order = _order(attended, value) if is_own else value.argsort(kind="stable")
+        rank, logits, sds = order.argsort(), value[order], np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
         spacing = np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]
-        excess = spacing - STEP_JND * JND_PER_NOISE * LOGIT_PER_NOISE
-        evidence = _evidence(picks, value, rank, excess, lapse) + MEMBER * own_share * _membership(
-            mean[order], variance[order]
-        )
-        upsets = _spanning(rank[confusions[:, 0]], rank[confusions].max(axis=1), np.ones(len(confusions)), len(mean))
+        excess = spacing - STEP_JND * LOGIT_PER_JND
+        evidence = _evidence(picks, value, rank, excess, lapse) + MEMBERSHIP_WEIGHT * _membership(logits, sds)
+        upsets = _spanning(rank[attended[:, 0]], rank[attended].max(axis=1), np.ones(len(attended)), len(mean))
         evidence = np.where(upsets > 0.5, evidence, np.maximum(evidence, 0))
-        prior = PRIOR_ODDS * np.clip(np.maximum(own_share**2, spacing / HOLE), MIN_SHARE, 1)
-        prior[[0, -1]] = PRIOR_ODDS
-        is_unmeasurable = evidence > np.where(excess > 0, WIDE_EVIDENCE, ANY_EVIDENCE)
-        sds = np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
-        return cls(order, logits, sds, prior * np.exp(np.minimum(evidence, 50)), is_unmeasurable)
+        is_sought = is_own | (spacing > HOLE_JND * LOGIT_PER_JND)
+        kinds = _unbeaten_kinds(attended, prior.kinds)[:, order]
+        is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
+        is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
+        odds = is_sought * PRIOR_ODDS * np.exp(np.minimum(evidence, 50))
+        is_unmeasurable = is_sought & (evidence > np.where(excess > 0, WIDE_EVIDENCE, ANY_EVIDENCE))
+        is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
+        is_unbeaten[-1] = False  # the highest place stands for that one
+        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top])
 
     @property
     def is_open(self) -> Bools:
         """A gap is neither ruled out nor established."""
         return (self.odds > OPEN_ODDS) & ~self.is_unmeasurable
+
+    @property
+    def are_settled(self) -> bool:
+        return not (self.is_open.any() or self.is_unbeaten.any() or len(self.unbeaten_kinds))
 
     @property
     def is_order_only(self) -> bool:
@@ -75,18 +83,35 @@ class Gaps(NamedTuple):
             for end in np.flatnonzero(self.is_unmeasurable) + 1
         ]
 
-    def bridging_set(self, set_size: int, random: np.random.Generator) -> Ints:
+    def testing_set(self, set_size: int, random: np.random.Generator) -> Ints:
+        """The set that will do most to settle them, unless they `are_settled`."""
+        if self.is_unbeaten.any():
+            return self._unbeaten_set(set_size)
+        if len(self.unbeaten_kinds):  # the lowest of such a kind, against the highest of the others
+            inside, outside = np.flatnonzero(self.unbeaten_kinds[0]), np.flatnonzero(~self.unbeaten_kinds[0])
+            return self.order[[inside[0], *outside[1 - set_size :]]]
+        return self._bridging_set(set_size, random)
+
+    def _unbeaten_set(self, set_size: int) -> Ints:
+        """The lowest of the unbeaten, filled up with those just above them."""
+        unbeaten = np.flatnonzero(self.is_unbeaten)
+        unbeaten = unbeaten[self.logits[unbeaten].argsort(kind="stable")][:set_size]
+        others = np.setdiff1d(np.arange(len(self.order)), unbeaten)
+        others = others[abs(self.logits[others] - self.logits[unbeaten[-1]] - 1).argsort(kind="stable")]
+        return self.order[np.append(unbeaten, others)[:set_size]]
+
+    def _bridging_set(self, set_size: int, random: np.random.Generator) -> Ints:
         """The lowest stimulus above the highest open place, with those below it whose win would bridge the most.
 
         So the part of the scale that confusions hold together grows from the top down.
         """
         place = np.flatnonzero(self.is_open)[-1]
-        logits = self.logits + JITTER * random.normal(
-            0, self.sds
-        )  # so that one who is misplaced is not asked about forever
+        logits = self.logits
+        if self.odds[place] > PRIOR_ODDS:  # it has resisted, perhaps only because its neighbours are misplaced
+            logits = logits + random.normal(0, JITTER * self.sds)
         upper = place + 1 + logits[place + 1 :].argmin()
         below = np.argsort(-logits[: place + 1], kind="stable")
-        bridged = (1 + np.cumsum(self.is_open[below] & (logits[below] < logits[upper]))) ** CONCAVE
+        bridged = 1 + np.cumsum(self.is_open[below] & (logits[below] < logits[upper]))
         windows = sliding_window_view(np.arange(len(below)), min(set_size - 1, len(below)))
         strength = np.exp(np.minimum(logits[below] - logits[upper], 30))[windows]
         best = ((strength * bridged[windows]).sum(axis=1) / (1 + strength.sum(axis=1))).argmax()
@@ -105,10 +130,20 @@ def _order(picked: Ints, value: Floats) -> Ints:
     return np.lexsort((value, reach))
 
 
-def _membership(mean: Floats, variance: Floats) -> Floats:
+def _unbeaten_kinds(picked: Ints, kinds: Bools) -> Bools:
+    """Of these kinds of stimuli and their complements, those of which none has lost to one from outside."""
+    kinds = np.vstack([kinds, ~kinds])
+    kinds = kinds[kinds.any(axis=1) & ~kinds.all(axis=1)]
+    for start in range(0, len(picked), BATCH):
+        inside = kinds[:, picked[start : start + BATCH]]
+        kinds = kinds[~(inside.any(axis=2) & ~inside[:, :, 0]).any(axis=1)]
+    return kinds
+
+
+def _membership(mean: Floats, sd: Floats) -> Floats:
     """For each place in this order, the log probability that each stimulus is on its side of it."""
     level = np.sort(mean)
-    z = (mean - (level[1:, None] + level[:-1, None]) / 2) / np.sqrt(variance)
+    z = (mean - (level[1:, None] + level[:-1, None]) / 2) / sd
     z[np.tri(*z.shape, dtype=bool)] *= -1
     return np.bincount(np.nonzero(z < 3)[0], log_ndtr(z[z < 3]), len(z)).astype(float)
 

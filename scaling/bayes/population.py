@@ -79,7 +79,7 @@ class Population:
             float(np.hypot(group.error_log_sd, between.error_log_sd)),
             picks,
             self._sweep[1],
-            Gaps.of(picks, group.mean, variance, noise, lapse_rate, between.prior.own_share),
+            Gaps.of(picks, group.mean, variance, noise, lapse_rate, between.prior),
             0.0,
             lapse_rate,
             group.log_integral,

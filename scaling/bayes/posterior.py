@@ -122,7 +122,7 @@ class Posterior:
         return float(by_picks + count @ np.log(self.picks.sizes) - by_noise / 2)
 
     def gaps(self, picks: Picks, mean: Floats, variance: Floats) -> Gaps:
-        return Gaps.of(picks, mean, variance, self.noise, self.lapse_rate, self.values.prior.own_share)
+        return Gaps.of(picks, mean, variance, self.noise, self.lapse_rate, self.values.prior)
 
     def fitted(self, picks: Picks, sweeps: int) -> "Posterior":
         """To picks that begin with the present ones."""

@@ -12,10 +12,11 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotri  # pyright: ignore[reportAttributeAccessIssue]
 
 from .columns import Term
-from .picks import Floats
+from .picks import Bools, Floats
 from .shape import Shape
 
-OWN_WEIGHT = 1.0
+OWN_WEIGHT = 0.6
+HELD_SHARE, MIN_HELD = 0.6, 0.05
 MAX_LOG_STEP = 1.0
 
 
@@ -55,6 +56,18 @@ class Prior:
     def features(self) -> Floats:
         """Of all terms side by side, each scaled to its share."""
         return np.hstack([term.features * share**0.5 for term, share in zip(self.terms, self.shares[1:], strict=True)])
+
+    @property
+    def effective_weights(self) -> Floats:
+        """Columns often mean nothing. So the less the terms explain, the less their pseudo-counts hold them up."""
+        held = np.clip(((1 - self.own_share) / HELD_SHARE) ** 2, MIN_HELD, 1)
+        return np.append(self.weights[0], self.weights[1:] * held)
+
+    @property
+    def kinds(self) -> Bools:
+        """Rows of stimuli that a column sets apart from the rest."""
+        kinds = [term.kinds for term in self.terms if term.kinds is not None]
+        return np.vstack([np.zeros((0, len(self.centre)), bool), *kinds])
 
     @cached_property
     def member(self) -> Floats:
@@ -134,8 +147,9 @@ class Values:
         information += means @ b @ means.T / 4
         # The shares sum to 1. How large the values are beside the noise is the observer's to learn.
         centring = np.eye(len(slope)) - prior.shares
-        firmness = np.maximum(prior.weights, prior.weights.sum() * prior.shares)
-        slope = (slope + prior.weights) @ centring
+        weights = prior.effective_weights
+        firmness = np.maximum(weights, weights.sum() * prior.shares)
+        slope = (slope + weights) @ centring
         return slope, centring.T @ information @ centring + np.diag(firmness)
 
     def size_step(self, slope: float, curvature: float) -> float:
