@@ -2,7 +2,6 @@
 
 import gc
 import platform
-import sys
 import threading
 from functools import partial
 from importlib import metadata
@@ -21,7 +20,6 @@ from .session import Session
 from .shell import Shell
 
 LIBRARIES = ["psyrig", "numpy", "scipy", "pyzmq", "sounddevice", "soundfile", "soxr", "pyglet", "pillow", "pyserial"]
-SWITCH_S = 0.0005  # how long a fit on another thread may keep a press waiting for the interpreter, each time
 
 
 def versions() -> dict[str, str]:
@@ -43,7 +41,6 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
     gate = Gate(job.opened.rig.network, str(job.journal.resolve()))
     shell = Shell(session, job.opened, journal, gate, Preparer(session, job.journal) if is_slow else None)
     keys.announce(gate.connection, job.connection)
-    sys.setswitchinterval(SWITCH_S)
     gc.freeze()  # what is loaded by now stays, so no collection need walk it while a participant waits
     try:
         shell.run(released, job.linger_s)
