@@ -18,7 +18,7 @@ from .input.descriptions import Stimuli, described
 from .input.participants import Participants
 from .input.roles import Assigned
 from .input.selection import Columns, Data, as_part
-from .input.stimuli import aspect_table, required_aspects
+from .input.stimuli import aspect_table, reference_in, required_aspects
 from .jnd_fit import JND_MODELS, JndFit, SummedFit
 from .likelihood import summary
 from .likelihood.fit import RATIO_UNIT, Fit
@@ -62,6 +62,7 @@ def fit(
     or 'per-pair'. `columns` names the table's own column for a role, as in {"chosen": "answer"}.
     `participants` is a table with a row for each participant, whose other columns are tested as covariates.
     `stimuli` is a table with a row for each stimulus, by whose columns they share what is learnt; it implies 'jnd'.
+    `reference` is the stimulus at 0: a name, a list with one for each block, or "COLUMN=VALUE".
     Raises `Refusal` where the responses do not support the model.
     """
     part = as_part(data, columns, pool, participants)
@@ -72,6 +73,9 @@ def fit(
     )
     if stimuli is not None and name != "jnd":
         raise Refusal(ONLY_JND)
+    if name == "jnd" and (stimuli is not None or not part.choices.descriptions):
+        (part,) = described([part], stimuli)
+    reference = reference_in(part, reference)
     if name not in JND_MODELS:
         asked = Model(name, order_effect, bool(side_bias), aspects, bool(penalised))
         return fit_model(part.choices, asked, reference)
@@ -84,8 +88,7 @@ def fit(
     # The model 'jnd' has every bias that the responses can show. A session's pictures are listed from left to right.
     has_places = part.choices.adaptive and not part.choices.ordered
     Model(order_effect=order_effect, side_bias=side_bias and not has_places).check_biases(part.choices)
-    is_described = stimuli is None and bool(part.choices.descriptions)
-    return _fit_jnd(part.choices if is_described else described([part], stimuli)[0].choices, name, reference)
+    return _fit_jnd(part.choices, name, reference)
 
 
 def fit_model(choices: Choices, model: Model, reference: Any = None) -> Fit:

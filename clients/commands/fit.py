@@ -81,7 +81,10 @@ def fit(
         _option("Model", "Keep values finite where a stimulus never wins or never loses.", "--penalised"),
     ] = False,
     reference: Annotated[
-        str | None, _option("Model", "The stimulus at 0, for jnd and thurstone.", metavar="NAME")
+        list[str] | None,
+        _option(
+            "Model", "The stimulus at 0, for jnd and thurstone; or one for each block, or COLUMN=VALUE.", metavar="NAME"
+        ),
     ] = None,
     where: Where = None,
     by: By = None,
@@ -121,6 +124,6 @@ def fit(
             order_effect="per-pair" if per_pair else order_effect,
             side_bias=side_bias,
             penalised=penalised,
-            reference=reference,
+            reference=reference or None,
         )
         show(fits, Extras(test or [], bootstrap, residuals), as_json, overview_only=stepwise)

@@ -62,6 +62,7 @@ class Analysis:
         sessions, seconds = self._sessions(rows), response_times(rows)
         refused = [Flag(f"{label(group) or 'All'}: {reason}", "bad") for group, reason in fits.refused]
         read = [Flag(note) for note in fits.all_parts[0].rows.attrs.get("notes", ())]
+        cautions, goals = (sessions.cautions(), sessions.goals(fits)) if sessions else ([], [])
         sections = [
             *([Section("How the data were read", read)] if read else []),
             *([Section("No scale", refused)] if refused else []),
@@ -71,7 +72,7 @@ class Analysis:
                 else []
             ),
             *times_section(rows, seconds),
-            quality_section(fits, rows, seconds, sessions.cautions() if sessions else []),
+            quality_section(fits, rows, seconds, cautions, goals),
             Section("Methods", [" ".join([*self._how_collected(rows, sessions), *self._how_analysed()])]),
         ]
         studies = [str(name) for name in rows["study"].unique() if name] if "study" in rows else []

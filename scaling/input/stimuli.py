@@ -83,11 +83,35 @@ def stimulus_column(table: pd.DataFrame, column: str) -> dict[str, str]:
     }
 
 
+def reference_in(part: Part, reference: Any) -> Any:
+    """The block's own: the one that it has from a list, or the one with some cell, as in "condition=original"."""
+    stimuli = part.choices.stimuli
+    if reference is None or reference in stimuli:
+        return reference
+    wanted, find, found = reference if isinstance(reference, list) else [reference], finder(stimuli), {}
+    for name in wanted:
+        column, equals, value = (text.strip().casefold() for text in str(name).partition("="))
+        if (place := find(name)) is not None:
+            found[stimuli[place]] = None
+        elif equals:
+            found |= {each: None for each, cell in _cells(part, column).items() if cell.casefold() == value}
+    if len(found) != 1:
+        raise Refusal(
+            f"The reference must be just one of the stimuli, which are {named(stimuli)}, and {named(wanted)} names "
+            f"{len(found) or 'none'}. Where blocks have references of their own, give each, or COLUMN=VALUE."
+        )
+    return next(iter(found))
+
+
+def _cells(part: Part, column: str) -> dict[Any, str]:
+    described = {name: cells[column] for name, cells in part.choices.descriptions.items() if cells.get(column)}
+    return described or stimulus_column(part.rows, column)
+
+
 def stimulus_numbers(part: Part, column: str) -> dict[Any, float]:
     """The same as numbers. The column 'name' takes the stimuli's names."""
     names = {name: str(name) for name in part.choices.stimuli}
-    described = {name: cells[column] for name, cells in part.choices.descriptions.items() if cells.get(column)}
-    return as_numbers(column, names if column == "name" else described or stimulus_column(part.rows, column))
+    return as_numbers(column, names if column == "name" else _cells(part, column))
 
 
 def as_numbers(column: str, cells: Mapping[Any, str]) -> dict[Any, float]:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, issparse
 from scipy.special import expit, gammaln, xlogy
 
 from ..choices import NOT_SHOWN, Choices, Floats, totals
-from ..errors import Refusal, named
+from ..errors import Refusal
 from ..inference import Bias, Spread, Test, effective_number
 from ..scale import Scale
 from ..text import listed
@@ -27,9 +27,7 @@ class Fit(Scale):
     def __init__(self, choices: Choices, model: Model, reference: Any = None) -> None:
         """`reference` is the stimulus at 0 in Thurstone's model."""
         if reference is not None and (model.name != "thurstone" or reference not in choices.stimuli):
-            raise Refusal(
-                f"A reference is for the models 'thurstone' and 'jnd', and must be one of {named(choices.stimuli)}."
-            )
+            raise Refusal("A reference is for the models 'thurstone' and 'jnd', and must have been judged.")
         self.model, self.problem = model, Problem(choices, model)
         self.solution = self.problem.solve()
         self._zero = 0 if reference is None else choices.stimuli.index(reference)

@@ -85,9 +85,11 @@ def test_the_fit_of_a_session_has_the_sessions_own_precision(tmp_path, suffix, r
             soundfile.write(tmp_path / f"{name}.wav", tone(0.1, 200 + 50 * index, 0.05), 48000)
         else:
             Image.new("L", (8, 8), index).save(tmp_path / f"{name}.png")
-    GRID.assign(file=GRID["name"] + f".{suffix}").to_csv(tmp_path / "stimuli.csv", index=False)
+    GRID.assign(file=GRID["name"] + f".{suffix}", truth=GRID["level"] ** 2).to_csv(
+        tmp_path / "stimuli.csv", index=False
+    )
     text = f'question = "?"\nstimuli.table = "stimuli.csv"\n[adaptive]\nresponses = {responses}\ncolumns = {columns}\n'
-    (tmp_path / "study.toml").write_text(text + '[simulation]\nvalues = "level"')
+    (tmp_path / "study.toml").write_text(text + '[simulation]\nvalues = "truth"')
     simulate(planned(tmp_path / "study.toml"), data := tmp_path / "data", "S1")
     (started,) = journal.read(data / "S1.sqlite", Started)
     judge, names = judge_for(started, 1), [started.stimuli[index].name for index in started.blocks[1].stimuli]
@@ -100,6 +102,18 @@ def test_the_fit_of_a_session_has_the_sessions_own_precision(tmp_path, suffix, r
         command("export", data, "--out", tmp_path / "all.csv")
         assert fitted(tmp_path / "all.csv")["fits"][0]["expected_r"] == pytest.approx(fit["expected_r"], abs=1e-6)
         assert len(fitted(data, "--stimulus-column", "level")["fits"][0]["column_effects"]) == 1
+
+
+@pytest.mark.parametrize("reference", [["cat a0", "dog a0"], "Condition=A0"])
+def test_blocks_with_references_of_their_own(reference):
+    scenes = {scene: judged(GRID["level"]).assign(scene=scene) for scene in ("cat", "dog")}
+    for scene, table in scenes.items():
+        table[["first", "second", "chosen"]] = f"{scene} " + table[["first", "second", "chosen"]]
+    stimuli = pd.concat(GRID.assign(name=f"{scene} " + GRID["name"], condition=GRID["name"]) for scene in scenes)
+    fits = scaling.fit_each(pd.concat(scenes.values()), stimuli=stimuli, reference=reference)
+    assert [(len(fit.stimuli), fit.scale[f"{fit.group['scene']} a0"]) for fit in fits] == [(15, 0), (15, 0)]
+    with pytest.raises(scaling.Refusal, match="'level=0' names 3"):
+        scaling.fit_each(pd.concat(scenes.values()), stimuli=stimuli, reference="level=0")
 
 
 def test_each_block_has_its_reference_at_0_and_the_biases_may_be_asked_for():
