@@ -35,6 +35,7 @@ def enrol(journal: Journal, wanted: Started, seed: int | None, now_s: float, utc
         wanted = wanted.model_copy(update={"replaces": wanted.replaces or found.replaces})
         journal.clear()
     with FileLock(path.with_name(".lock")):  # two booths may share the folder
+        refuse_unreadable(path.parent, wanted)
         fellows = fellows_in(path.parent, wanted.study_name, wanted.simulated)
         if twin := next((other for other, fellow in fellows.items() if fellow.participant == wanted.participant), None):
             raise _misnamed(twin, wanted.participant)
@@ -62,14 +63,37 @@ def _misnamed(path: Path, participant: str) -> UserError:
 
 
 def fellows_in(data: Path, study: str, simulated: bool) -> dict[Path, Enrolment]:
-    """The folder's sessions of this study, but for false starts. Simulated and real ones are no fellows."""
+    """The folder's sessions of this study, but for false starts and `unreadable` ones.
+
+    Simulated and real ones are no fellows.
+    """
     return {
         other: found
         for other in journals.journals(data)
-        if (found := journals.enrolment(other))
+        if isinstance(found := _enrolment(other), Enrolment)
         and (found.study, found.simulated) == (study, simulated)
         and (found.has_begun or journals.is_running(other))
     }
+
+
+def unreadable(data: Path) -> list[UserError]:
+    """What is wrong with each file in the folder that should be a journal."""
+    return [found for path in journals.journals(data) if isinstance(found := _enrolment(path), UserError)]
+
+
+def refuse_unreadable(data: Path, wanted: Started) -> None:
+    """Its slot is unknown, so a new session waits until it is mended. But no booth of a pool may hold up another."""
+    if wanted.study.adaptive.aim != "group" and (errors := unreadable(data)):
+        raise errors[0]
+
+
+def _enrolment(path: Path) -> Enrolment | UserError | None:
+    try:
+        return journals.enrolment(path)
+    except UserError as error:
+        return error
+    except OSError as error:
+        return UserError(f"Cannot read {path}: {error.strerror}. Mend it, or move it out of the data folder.")
 
 
 def unreplaced(fellows: dict[Path, Enrolment], about_to_be: str = "") -> list[Path]:

@@ -22,5 +22,5 @@ def group_news(plan: Plan, simulated: bool = False) -> Iterator[str]:
             from ..report.goal import group_progress  # loads pandas
 
             yield from (line if real else f"Simulated: {line}" for line in group_progress(folder, name, adaptive))
-    except UserError as error:
+    except (UserError, OSError) as error:
         yield f"The group's precision cannot be told. {error}"

@@ -80,7 +80,7 @@ def _homes(folder: Path) -> dict[Home, Path]:
     """Each study in the folder, with one of its journals."""
     homes = {}
     for path in journal.journals(folder):
-        with suppress(UserError):  # enrolling reports a file that is in the way
+        with suppress(UserError, OSError):  # enrolling reports a file that is in the way
             if (found := journal.enrolment(path)) and found.has_begun:
                 homes[Home(folder, found.study)] = path
     return homes

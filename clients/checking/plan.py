@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...controller.enrol import unreadable
 from ...controller.questions import ALL_PAIRS, expected_responses
 from ...controller.schedule import blocks_for
 from ...protocol.events import Started
@@ -143,6 +144,8 @@ class Plan:
             with findings.catching(f"{self.study_path}: adaptive.start_from"):
                 if self.stimuli:
                     self.earlier = earlier_responses(folder, self.started("", simulated, replaces), journal, findings)
+        for error in unreadable(self.data_folder) if study.adaptive.aim == "group" else ():
+            findings.note(f"The pool goes without a file, whose slot may be given again. {error}")
         findings.raise_problems()
         if (total := sum(self.questions())) > MOST_QUESTIONS:
             raise UserError(

@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ...controller.changes import changes_of_task
-from ...controller.enrol import fellows_in, refuse_other_task
+from ...controller.enrol import fellows_in, refuse_other_task, refuse_unreadable
 from ...drivers.display.geometry import Layout, View, in_pixels
 from ...protocol import journal
 from ...protocol.events import DriverJoined, Opened, Started
@@ -26,6 +26,7 @@ Staged = tuple[Started, Sequence[Source]]
 
 def refuse_other_stimuli(data: Path, wanted: Started, sources: Sequence[Source]) -> None:
     """Refuse a new participant as the controller would, and also for a shift, which it takes drivers' code to tell."""
+    refuse_unreadable(data, wanted)
     fellows = fellows_in(data, wanted.study_name, wanted.simulated)
     refuse_other_task(fellows, wanted, partial(task_changes, sources=sources))
 

@@ -5,6 +5,8 @@ import re
 import pytest
 
 from psyrig.clients.checking.plan import Plan
+from psyrig.clients.report.analysis import Analysis
+from psyrig.clients.report.sessions import Sessions
 from psyrig.study.errors import UserError
 from support.analysis import command, refusal
 from support.core import planned, simulate, write_study
@@ -82,3 +84,27 @@ def test_check_run_and_fit_give_one_figure_for_the_group(tmp_path):
     assert line in command("check", study) and re.search(r"needs roughly [\d,]+ more participants", line)
     fitted = re.search(r"values is at least ([\d.]+),", command("fit", data))
     assert f"from 3 participants, has r ≥ {fitted[1]} " in line
+    fits = Analysis.of(data).fits
+    assert [f"Simulated: {each}" for each in Sessions.read(data, fits.all_parts[0].rows).goals(fits)] == [line]
+
+
+def test_a_broken_neighbour_stops_no_session_of_a_pool_and_only_new_ones_of_other_studies(tmp_path):
+    (data := tmp_path / "data").mkdir()
+    (data / "broken.sqlite").write_text("no journal")
+    (data / "dangling.sqlite").symlink_to("gone")
+    run = ("run", tmp_path / "study.toml", "--rig", "virtual", "--simulate", "--participant", "P1")
+    with pytest.raises(UserError, match="Cannot read"):
+        simulate(planned(study_with(tmp_path, "responses = 2")), data, "P0")
+    study_with(tmp_path, 'aim = "group"\nresponses = 2')
+    printed = psyrig(*run)
+    assert "The pool goes without a file" in printed and "Finished" in printed
+
+
+def test_the_report_gives_each_blocks_own_precision_and_claims_no_more(tmp_path):
+    study, data = study_with(tmp_path, "precision = 0.99\nresponses = 5"), tmp_path / "data"
+    simulate(planned(study), data, "P1")
+    (judged,), fits = events(data / "P1.sqlite", "judged"), Analysis.of(data).fits
+    sessions = Sessions.read(data, rows := fits.all_parts[0].rows)
+    assert judged["precision"] == pytest.approx(fits[0].precision.r) and not judged["is_met"]
+    assert re.search(rf"r ≥ {judged['precision']:.3f} .* short of the goal", sessions.goals(fits)[0])
+    assert "the goal was reached in 0 of 1 block" in " ".join(sessions.methods(rows))
