@@ -64,6 +64,8 @@ class Simulation(Model):
     order_bias: float = 0.0  # added to the value of the second interval
     side_bias: float = 0.0  # added to the value on the right
     response_time_s: float = Field(default=0.8, gt=0, le=600)
+    sensitivity_sd: float = Field(default=0.0, ge=0, le=10)  # of a factor with mean 1 on each participant's values
+    taste_sd: float = Field(default=0.0, ge=0)  # of what each participant adds to each value
 
 
 class Study(Model):

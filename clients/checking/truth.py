@@ -1,5 +1,9 @@
 """From the study's `[simulation]` table to the plain values that the simulated observer gets."""
 
+import math
+import random
+from collections.abc import Iterable
+
 from ...drivers.virtual.observer import ObserverSettings
 from ...protocol.events import Started
 from ...study.errors import Findings, UserError
@@ -26,15 +30,37 @@ def true_values(study: Study, stimuli: list[Stimulus]) -> dict[str, list[float]]
 
 
 def observer_for(study: Study, started: Started, speed: float | None = None) -> ObserverSettings:
+    """The participant of this session."""
     simulation, truth = study.simulation or Simulation(), true_values(study, started.stimuli)
     owner = {view: index for index, stimulus in enumerate(started.stimuli) for view in stimulus.views}
+    seed = f"{started.seed}/{started.slot}"
+    own = own_values(simulation, truth.values(), seed)
+    by_source = [[values[owner[source]] for source in range(len(owner))] for values in own]
+    attribute_of_block = [list(truth).index(block.attribute) for block in started.blocks]
+    return observer_of(simulation, by_source, attribute_of_block, seed, speed)
+
+
+def own_values(simulation: Simulation, scales: Iterable[list[float]], seed: str) -> list[list[float]]:
+    """One participant's: each of the group's scales times their sensitivity, plus their taste."""
+    draw, log_variance = random.Random(f"{seed}/person"), math.log1p(simulation.sensitivity_sd**2)
+    sensitivity = draw.lognormvariate(-log_variance / 2, math.sqrt(log_variance))
+    return [[value * sensitivity + draw.gauss(0, simulation.taste_sd) for value in values] for values in scales]
+
+
+def observer_of(
+    simulation: Simulation,
+    values: list[list[float]],
+    attribute_of_block: list[int],
+    seed: str,
+    speed: float | None = None,
+) -> ObserverSettings:
     return ObserverSettings(
-        values=[[values[owner[source]] for source in range(len(owner))] for values in truth.values()],
-        attribute_of_block=[list(truth).index(block.attribute) for block in started.blocks],
+        values=values,
+        attribute_of_block=attribute_of_block,
         gumbel=simulation.model == "luce",
-        seed=f"{started.seed}/{started.slot}",
+        seed=seed,
         speed=speed,
-        **simulation.model_dump(exclude={"values", "attributes", "model"}),
+        **simulation.model_dump(exclude={"values", "attributes", "model", "sensitivity_sd", "taste_sd"}),
     )
 
 

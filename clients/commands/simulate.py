@@ -1,41 +1,113 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from . import app
+from .fit import Columns, ParticipantsFile, Sheet, Where
+
+ONE, MANY = "How long does one participant take?", "How many participants?"
+
+
+def _option(panel: str, text: str, **settings: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, **{"show_default": False, **settings})
 
 
 @app.command(rich_help_panel="Set up")
 def simulate(
     study: Annotated[Path, typer.Argument(help="The study file; its simulation table describes the observers.")],
     sampler: Annotated[
-        list[str] | None, typer.Option(show_default="all adaptive ones", help="Compare with this; may be repeated.")
+        list[str] | None, _option(ONE, "Compare with this; may be repeated.", show_default="all adaptive ones")
     ] = None,
-    observers: Annotated[int, typer.Option(min=1, max=100_000, help="How many to simulate for each sampler.")] = 20,
-    goal: Annotated[float | None, typer.Option(min=0.5, max=0.999, help="The correlation with the truth.")] = None,
-    most: Annotated[int | None, typer.Option(min=1, max=100_000, help="Give up after so many responses.")] = None,
+    observers: Annotated[
+        int | None, _option(ONE, "How many to simulate for each sampler.", min=1, max=100_000, show_default="20")
+    ] = None,
+    goal: Annotated[float | None, _option(ONE, "The correlation with the truth.", min=0.5, max=0.999)] = None,
+    goal_jnd: Annotated[float | None, _option(ONE, "Or the error in JND.", min=0.05, max=100)] = None,
+    most: Annotated[int | None, _option(ONE, "Give up after so many responses.", min=1, max=100_000)] = None,
+    group_precision: Annotated[
+        float | None, _option(MANY, "For this correlation of the group's scale with the truth.", min=0.5, max=0.999)
+    ] = None,
+    group_error_jnd: Annotated[
+        float | None, _option(MANY, "For this error of the group's scale.", min=0.01, max=100)
+    ] = None,
+    tell_apart: Annotated[
+        tuple[str, str] | None, _option(MANY, "To find that these two stimuli differ.", metavar="NAME NAME")
+    ] = None,
+    group_shift: Annotated[
+        list[str] | None,
+        _option(
+            MANY, "To find a second group, who place a stimulus so much higher; may be repeated.", metavar="NAME=JND"
+        ),
+    ] = None,
+    group_sensitivity: Annotated[
+        float | None, _option(MANY, "To find a second group, who are so many times as sensitive.", min=0, max=100)
+    ] = None,
+    power: Annotated[
+        float | None, _option(MANY, "The share of studies that must get there.", min=0.5, max=0.99, show_default="0.8")
+    ] = None,
+    responses: Annotated[
+        list[int] | None, _option(MANY, "Try so many from each participant; may be repeated.", min=1, max=100_000)
+    ] = None,
+    max_participants: Annotated[
+        int | None, _option(MANY, "Give up beyond so many in a group.", min=2, max=1000, show_default="100")
+    ] = None,
+    studies: Annotated[
+        int | None, _option(MANY, "How many to simulate.", min=10, max=100_000, show_default="20 to 100")
+    ] = None,
+    pilot: Annotated[
+        Path | None, _option(MANY, "Simulate people like those in this table or data folder.", metavar="TABLE|DATA")
+    ] = None,
+    by: Annotated[
+        str | None, _option(MANY, "To find the difference between the pilot's two groups.", metavar="COLUMN")
+    ] = None,
+    where: Where = None,
+    column: Columns = None,
+    sheet: Sheet = None,
+    participants: ParticipantsFile = None,
     block: Annotated[int, typer.Option(min=1, help="The block to simulate.")] = 1,
     plot: Annotated[
         Path | None, typer.Option(show_default="simulation.pdf by the study", help="A .pdf, .svg or .png file.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The first observer's seed.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="It decides every random draw.")] = 1,
     jobs: Annotated[int | None, typer.Option(min=1, show_default="all cores", help="Processes to use.")] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
 ) -> None:
-    """Find out how many responses and minutes a study needs."""
+    """Find out how many participants, responses and minutes a study needs."""
+    from ...study.errors import UserError
     from ..checking.plan import Plan
-    from ..simulating import output
-    from ..simulating.comparison import Comparison
+    from ..simulating import output, planning_output
+    from ..simulating.comparison import OBSERVERS, Comparison, target_for
     from ..simulating.plot_file import plot_path, write_plot
+    from ..simulating.request import Request
+    from ..simulating.scenario import Scenario
+    from ..simulating.workers import workers
 
+    goals = group_precision, group_error_jnd, tell_apart, group_shift or None, group_sensitivity
+    reading = pilot, by, where or None, column or None, sheet, participants
+    request = Request(*goals, power, responses or None, max_participants, studies, *reading)
+    is_about_one, is_about_many = any([sampler, observers, goal, goal_jnd, most]), request != Request()
+    if is_about_one and is_about_many:
+        raise UserError(
+            "--sampler, --observers, --goal, --goal-jnd and --most are about one participant's session, and the "
+            "other options about the number of participants. Ask the two questions one after the other."
+        )
     plan = Plan.read(study, None)
     plot = plot_path(plot, plan.study_path)
-    plan.inspect()
-    comparison = Comparison.of(plan, sampler or (), block, goal, most)
-    if plan.study.simulation is None:
+    plan.inspect(simulated=pilot is None)  # a pilot takes the place of the simulation's true values
+    if plan.study.simulation is None and pilot is None:
         print("Note: the study has no [simulation] table, so the values are evenly spaced from 0 to 1.")
-    courses = comparison.run(range(seed, seed + observers), jobs, dask)
-    print("\n".join(output.summary(comparison, courses)))
-    write_plot(output.figure(comparison, courses), plot)
+    with workers(jobs, dask) as run:
+        if is_about_many or (plan.study.adaptive.aim == "group" and not is_about_one):
+            scenario = Scenario.of(plan, plan.study.design.sampler, block)
+            planning = request.planning(scenario, source := request.read_pilot(scenario), seed)
+            rows = planning.run(run)
+            lines, figure = planning_output.summary(planning, rows, source), planning_output.figure(planning, rows)
+        else:
+            target = target_for(plan.study.adaptive, goal, goal_jnd)
+            comparison = Comparison.of(plan, sampler or (), block, target, most)
+            courses = comparison.run(range(seed, seed + (observers or OBSERVERS)), run)
+            lines, figure = output.summary(comparison, courses), output.figure(comparison, courses)
+    print("\n".join(lines))
+    write_plot(figure, plot)
     print(f"The plot is in {plot}.")

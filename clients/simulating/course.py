@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,14 @@ from numpy.typing import NDArray
 from ...controller.questions import Questions
 
 Respond = Callable[[Sequence[int], int], int]  # from the stimuli shown and the question's number to the one chosen
+
+
+class Ending(NamedTuple):
+    """How a block with a goal of its own ended."""
+
+    is_claimed: bool  # the rule said that the goal was met
+    is_true: bool  # and whether it was
+    gap: tuple[int, int] | None  # or the rule let go, as the distance between these cannot be measured
 
 
 @dataclass
@@ -20,6 +29,7 @@ class Course:
     screens: list[int] = field(default_factory=list)
     quality: list[float] = field(default_factory=list)
     stop: int | None = None  # the entry at which the study's own rule ends the block
+    ending: Ending | None = None
 
     def reaching(self, goal: float) -> int | None:
         """The first entry that does."""
@@ -32,6 +42,11 @@ def quality_of(scale: NDArray[np.floating], truth: NDArray[np.floating], best: i
         return float(np.mean(truth[scale.argsort()[-best:]] >= np.sort(truth)[-best]))
     scale, truth = scale - scale.mean(), truth - truth.mean()
     return float(scale @ truth / max(np.linalg.norm(scale) * np.linalg.norm(truth), 1e-300))
+
+
+def error_of(scale: NDArray[np.floating], truth: NDArray[np.floating]) -> float:
+    """The root mean square error, wherever the zero lies."""
+    return float(np.std(scale - truth))
 
 
 def follow(

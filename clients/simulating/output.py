@@ -1,55 +1,68 @@
-"""What `psyrig simulate` prints and draws."""
+"""What `psyrig simulate` prints and draws for a comparison of samplers."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...scaling.text import aligned
+from ...scaling.text import aligned, listed
 from ..report.style import GREY, styled
 from .comparison import Comparison, Courses
-from .course import Course, needed
+from .course import Course, Ending, needed
+from .people import People
 from .plot_file import new_plot
 from .scenario import Scenario
 
 
+def people_in_words(people: People) -> str:
+    simulation = people.simulation
+    words = [f"noise {simulation.noise:g}", f"{simulation.lapse_rate * 100:g}% lapses"]
+    if simulation.sensitivity_sd or simulation.taste_sd:
+        words += [f"sensitivity sd {simulation.sensitivity_sd:g}", f"taste sd {simulation.taste_sd:g}"]
+    return listed(words)
+
+
 def summary(comparison: Comparison, courses: Courses) -> Iterator[str]:
-    own, goal = comparison.scenarios[0], comparison.goal
+    own, target = comparison.scenarios[0], comparison.target
     yield (
-        f"SIMULATED: {len(courses[own.sampler])} observers with noise {own.observer.noise:g} and "
-        f"{own.observer.lapse_rate * 100:g}% lapses; {len(own.truth)} stimuli, {own.question_s:.1f} s a question."
+        f"SIMULATED: {len(courses[own.sampler])} observers with {people_in_words(own.people)}; "
+        f"{len(own.names)} stimuli, {own.question_s:.1f} s a question."
     )
-    if (blocks := len(own.started.blocks) - 1) > 1:
-        yield f"The figures are for block {own.block} of {blocks}."
-    yield f"\nTo reach {_measure(own)} ≥ {goal:g}, the median observer (and 9 in 10) took:"
-    rows = [_row(scenario, courses[scenario.sampler], goal) for scenario in comparison.scenarios]
+    if own.n_blocks > 1:
+        yield f"The figures are for block {own.number} of {own.n_blocks}."
+    wish = f"an error of {target.value:g} JND" if target.is_error else f"{target.measure} ≥ {target.value:g}"
+    yield f"\nTo reach {wish}, the median observer (and 9 in 10) took:"
+    rows = [_row(scenario, courses[scenario.sampler], target.quality) for scenario in comparison.scenarios]
     yield from aligned((["sampler", "responses", "screens", "minutes", "got there"], rows))
     if any("-" in cell for row in rows for cell in row[1:]):
         yield f"A dash: not within {comparison.most:,} responses, or the study's pairs. --most raises the limit."
-    yield f"\nAs written, the {'block' if blocks > 1 else 'study'} {_ending(comparison, courses[own.sampler])}"
+    yield f"\nAs written, the {'block' if own.n_blocks > 1 else 'study'} {_ending(comparison, courses[own.sampler])}"
+    yield from _claims(own, [course.ending for course in courses[own.sampler] if course.ending])
 
 
 @styled
 def figure(comparison: Comparison, courses: Courses) -> Figure:
-    drawn, goal = new_plot(), comparison.goal
+    drawn, target = new_plot(), comparison.target
     growth, share = drawn.subplots(1, 2)
     for name, each in courses.items():
         # Before, not every first ranking has ended. Further on, only the unlucky are still answering.
         first = max(course.responses[0] for course in each)
         responses = np.arange(first, max(np.median([course.responses[-1] for course in each]), first) + 1)
-        curves = [np.interp(responses, course.responses, course.quality) for course in each]
+        curves = [target.sign * np.interp(responses, course.responses, course.quality) for course in each]
         low, median, high = np.quantile(curves, [0.1, 0.5, 0.9], axis=0)
         (line,) = growth.plot(responses, median, label=name)
         growth.fill_between(responses, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-        taken = np.sort(needed(each, goal)[:, 0])
+        taken = np.sort(needed(each, target.quality)[:, 0])
         taken = [0, *taken[np.isfinite(taken)]]
         share.step(taken, np.arange(len(taken)) * 100 / len(each), where="post")
-    growth.axhline(goal, color=GREY, linestyle=":")
+    growth.axhline(target.value, color=GREY, linestyle=":")
     growth.set(xlabel="Responses", xscale="log")
-    growth.set(ylabel=_measure(comparison.scenarios[0]), ylim=(0, 1.02), title="Median, and 80% of observers")
-    growth.legend(loc="lower right")
-    share.set(xlabel="Responses", ylabel="Observers (%)", ylim=(0, 102), title=f"Have reached {goal:g}")
+    growth.set(ylabel=target.measure, ylim=(0, None if target.is_error else 1.02))
+    growth.set_title("Median, and 80% of observers")
+    growth.legend(loc="upper right" if target.is_error else "lower right")
+    share.set(xlabel="Responses", ylabel="Observers (%)", ylim=(0, 102), title=f"Have reached {target.value:g}")
     return drawn
 
 
@@ -70,13 +83,25 @@ def _ending(comparison: Comparison, courses: list[Course]) -> str:
     ends = [(c.responses[c.stop], c.screens[c.stop], c.quality[c.stop]) for c in courses if c.stop is not None]
     if len(ends) < len(courses):
         return f"can go on beyond {comparison.most:,} responses. --most raises the limit."
-    own, (responses, screens, quality) = comparison.scenarios[0], np.median(ends, axis=0)
-    at_goal = np.mean([end[-1] >= comparison.goal for end in ends])
+    own, target, (responses, screens, quality) = comparison.scenarios[0], comparison.target, np.median(ends, axis=0)
+    at_goal = np.mean([end[-1] >= target.quality for end in ends])
     return (
-        f"ends after {responses:.0f} responses ({own.seconds(responses, screens) / 60:.1f} min) with {_measure(own)} = "
-        f"{quality:.3f}, and {at_goal:.0%} of the observers are at the goal."
+        f"ends after {responses:.0f} responses ({own.seconds(responses, screens) / 60:.1f} min) with "
+        f"{target.measure} = {target.sign * quality:.3f}, and {at_goal:.0%} of the observers are at the goal."
     )
 
 
-def _measure(scenario: Scenario) -> str:
-    return f"share of the best {scenario.best}" if scenario.best else "r"
+def _claims(scenario: Scenario, endings: list[Ending]) -> Iterator[str]:
+    """What the study's own rule said as it ended each block."""
+    claims = [ending.is_true for ending in endings if ending.is_claimed]
+    gaps = Counter(ending.gap for ending in endings if ending.gap)
+    if claims:
+        yield f"Its rule claims its precision for {len(claims)} of {len(endings)}, and is right for {sum(claims)}."
+    if gaps:
+        lower, higher = (scenario.names[stimulus] for stimulus in gaps.most_common(1)[0][0])
+        yield (
+            f"For {gaps.total()} of {len(endings)} it claims nothing, and ends on a gap that cannot be measured, most "
+            f"often from '{lower}' to '{higher}'. Stimuli between them would measure it."
+        )
+    if short := len(endings) - len(claims) - gaps.total():
+        yield f"For {short} of {len(endings)} it ends at a limit of responses or time, before any claim."

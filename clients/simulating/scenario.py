@@ -5,119 +5,129 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
+from ...controller import samplers
 from ...controller.adaptive import AdaptiveQuestions
-from ...controller.questions import ALL_PAIRS, questions_for
-from ...controller.samplers import create
+from ...controller.questions import ALL_PAIRS, AllPairs, Questions, columns_for, population_for
 from ...controller.stopping import Stopping
 from ...drivers.virtual.observer import ObserverSettings, answer
-from ...protocol.events import Started
+from ...protocol.events import Block
 from ...protocol.messages import Item, Prepare
-from ...study.adaptive import MOST_RESPONSES, Adaptive
+from ...study.adaptive import Adaptive
+from ...study.errors import UserError
+from ...study.study import Simulation
 from ..checking.plan import Plan
-from ..checking.truth import observer_for
-from .course import Course, follow, quality_of
+from ..checking.truth import true_values
+from .people import People
 
-GRAIN = 0.02
+Earlier = Sequence[Sequence[tuple[Sequence[int], int]]]  # each earlier participant's responses
+
+
+class Endless(AdaptiveQuestions):
+    """It asks on where its rule would end the block."""
+
+    def next(self) -> Sequence[int]:
+        return self.ask()
 
 
 @dataclass(frozen=True)
 class Scenario:
     """All that a worker on any machine needs."""
 
-    started: Started
-    block: int
-    is_as_written: bool
-    observer: ObserverSettings
-    best: int | None  # the estimate is judged by the share of so many highest that it finds, and not by r
+    sampler: str
+    adaptive: Adaptive
+    repetitions: int  # of all pairs
+    block: Block
+    number: int  # of the block
+    n_blocks: int
+    names: list[str]
+    columns: dict[str, list[str]]
+    earlier: Earlier
+    sequential: bool
+    slots: int
+    people: People
     question_s: float
     later_pick_s: float  # a ranking's sounds are played only once
 
     @classmethod
-    def of(cls, plan: Plan, sampler: str, block: int) -> "Scenario":
-        """The study's own sampler keeps all its settings; another shares only its set size."""
-        study = plan.study
-        is_as_written = sampler == study.design.sampler
-        if not is_as_written:
+    def of(cls, plan: Plan, sampler: str, number: int) -> "Scenario":
+        """The study's own sampler keeps all its settings. Another shares only its set size and its columns."""
+        study, simulation = plan.study, plan.study.simulation or Simulation()
+        if sampler != study.design.sampler:
             design = study.design.model_copy(update={"sampler": sampler})
-            other = study.model_copy(update={"design": design, "adaptive": Adaptive(set_size=study.adaptive.set_size)})
-            plan = replace(plan, study=other, earlier={})
+            adaptive = Adaptive(set_size=study.adaptive.set_size, columns=study.adaptive.columns)
+            other = study.model_copy(update={"design": design, "adaptive": adaptive})
+            plan = replace(plan, study=other)
         started = plan.started()
-        observer = observer_for(study, started)
-        question_s = plan.question_s(observer.response_time_s)
-        later_pick_s = study.design.pause_s + observer.response_time_s if plan.are_sounds else question_s
-        return cls(started, block, is_as_written, observer, study.adaptive.best, question_s, later_pick_s)
+        if number > (n_blocks := len(started.blocks) - 1):
+            raise UserError(f"--block {number}: the study has {n_blocks}. Name one of them.")
+        block, question_s = started.blocks[number], plan.question_s(simulation.response_time_s)
+        if len(block.stimuli) > (limit := samplers.kind(sampler.replace(ALL_PAIRS, "bayes")).most_stimuli):
+            raise UserError(
+                f"A simulation scales at most {limit:,} stimuli together, not {len(block.stimuli):,}. Use fewer."
+            )
+        return cls(
+            sampler,
+            plan.study.adaptive,
+            study.design.repetitions,
+            block,
+            number,
+            n_blocks,
+            [started.stimuli[index].name for index in block.stimuli],
+            columns_for(started, number),
+            population_for(started, number) if sampler == study.design.sampler else [],
+            started.sequential,
+            started.slots,
+            People(np.array(true_values(study, started.stimuli)[block.attribute])[block.stimuli], simulation),
+            question_s,
+            study.design.pause_s + simulation.response_time_s if plan.are_sounds else question_s,
+        )
 
     @property
-    def sampler(self) -> str:
-        return self.started.study.design.sampler
+    def n_pairs(self) -> int:
+        """The questions in one repetition of all pairs."""
+        return math.comb(len(self.names), 2) * (1 + self.block.both_orders)
 
     @property
-    def sources(self) -> list[int]:
-        return [self.started.stimuli[index].views[0] for index in self.started.blocks[self.block].stimuli]
-
-    @property
-    def truth(self) -> NDArray[np.floating]:
-        return np.array(self.observer.values[self.observer.attribute_of_block[self.block]])[self.sources]
+    def is_pooled(self) -> bool:
+        """Whether each participant goes on from the earlier ones."""
+        return self.adaptive.aim == "group" or bool(self.adaptive.start_from)
 
     def rule(self) -> Stopping:
         """When the block ends under an adaptive sampler."""
-        n_stimuli, adaptive = len(self.sources), self.started.study.adaptive
-        return Stopping(adaptive, self.sampler, n_stimuli, adaptive.size(n_stimuli, self.started.sequential))
+        return Stopping(
+            self.adaptive, self.sampler, len(self.names), self.adaptive.size(len(self.names), self.sequential)
+        )
+
+    def max_responses(self) -> int:
+        """The most that the block can take as it is written."""
+        if self.sampler == ALL_PAIRS:
+            return self.n_pairs * self.repetitions
+        return int(min(self.rule().limit_s / self.later_pick_s + 1, self.rule().most))
 
     def seconds(self, responses: float, screens: float) -> float:
         if math.isinf(responses):
             return math.inf
         return screens * self.question_s + (responses - screens) * self.later_pick_s
 
-    def run(self, seed: int, goal: float, most: int) -> Course:
-        """Until the goal is reached and the block as written has ended, or `most` responses are given."""
-        with threadpool_limits(1):  # so that a seed gives the same result on any number of cores
-            booth = _Booth(self, seed)
-            stops = booth.stops if self.is_as_written else None
-            return follow(booth.questions, booth.respond, booth.quality, goal, stops, GRAIN, most)
+    def questions(self, seed: str, mirrored: bool = False) -> Questions:
+        """For one participant. Those of an adaptive sampler never run out."""
+        n, seed = len(self.names), f"{seed}/block {self.number}"
+        if self.sampler == ALL_PAIRS:
+            return AllPairs(n, self.block.both_orders, self.repetitions, mirrored, seed)
+        columns = self.columns if "columns" in samplers.takes(self.sampler) else None
+        return Endless(self.sampler, self.adaptive, n, self.sequential, seed, columns, self.earlier, foresee=False)
 
-
-class _Booth:
-    """One observer at a block whose questions go on beyond its stopping rules."""
-
-    def __init__(self, scenario: Scenario, seed: int) -> None:
-        self._scenario, self._sources, self._truth = scenario, scenario.sources, scenario.truth
-        self._observer = scenario.observer.model_copy(update={"seed": str(seed)})
-        self.questions = questions_for(
-            scenario.started.model_copy(update={"seed": seed}), scenario.block, foresee=False
-        )
-        if isinstance(self.questions, AdaptiveQuestions):
-            self._sampler, self._rule = self.questions.sampler, self.questions.stopping
-            self.questions.stopping = Stopping(Adaptive(responses=MOST_RESPONSES), scenario.sampler, 2, 2)
-        else:  # a fixed design has no estimate of its own
-            self._sampler, self._rule = create("bayes", len(self._truth), 2, seed), None
-        self._screens = 0
-
-    def respond(self, shown: Sequence[int], question: int) -> int:
-        started = self._scenario.started
+    def choice(self, observer: ObserverSettings, shown: Sequence[int], question: int) -> int:
+        """The stimulus that the observer chooses."""
         presentation = Prepare(
             cue=0,
             expects="choice",
-            items=[Item(source=self._sources[stimulus], position=place) for place, stimulus in enumerate(shown)],
-            slots=started.slots,
-            sequential=started.sequential,
+            items=[Item(source=stimulus, position=place) for place, stimulus in enumerate(shown)],
+            slots=self.slots,
+            sequential=self.sequential,
             question=question,
-            block=self._scenario.block,
         )
-        position, _ = answer(self._observer, presentation)
+        position, _ = answer(observer, presentation)
         assert position is not None
-        self._screens += not self.questions.continues
-        if self._scenario.sampler == ALL_PAIRS:
-            self._sampler.record(shown, shown[position])
         return shown[position]
-
-    def quality(self) -> float:
-        return quality_of(self._sampler.scale(), self._truth, self._scenario.best)
-
-    def stops(self, responses: int) -> bool:
-        if self._rule is None:
-            return False
-        return self._rule.is_due(self._sampler, self._scenario.seconds(responses, self._screens))

@@ -1,30 +1,19 @@
 import re
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from distributed import LocalCluster
 from PIL import Image
 
+from psyrig.clients.checking.plan import Plan
+from psyrig.clients.simulating.booth import Target
 from psyrig.clients.simulating.course import Course
 from psyrig.clients.simulating.output import figure
+from psyrig.clients.simulating.scenario import Scenario
 from support import sounds
 from support.analysis import command, refusal
 from support.sessions import exported, psyrig
-
-ROWS = ", ".join(f'{{name = "s{i}", file = "{i}.png"}}' for i in range(10))
-
-
-@pytest.fixture
-def study(tmp_path):
-    for i in range(10):
-        Image.new("L", (4, 4), 20 * i).save(tmp_path / f"{i}.png")
-
-    def write(tables="[adaptive]\nresponses = 30\nset_size = 4"):
-        text = f'question = "Which?"\nstimuli.rows = [{ROWS}]\n{tables}\n[simulation]\nnoise = 0.05\n'
-        (tmp_path / "study.toml").write_text(text)
-        return tmp_path / "study.toml"
-
-    return write
 
 
 def simulated(path, *options):
@@ -67,6 +56,43 @@ def test_giving_up_early_is_not_taken_for_the_end_of_the_study(study, tables):
     assert "As written, the study can go on beyond 3 responses" in printed and "A dash" in printed
 
 
+def test_columns_reach_each_sampler_that_takes_them_but_the_truth_does_not(study):
+    path = study('[adaptive]\nresponses = 9\ncolumns = ["level"]')
+    (plan := Plan.read(path, None)).inspect()
+    for name in ("bayes", "random"):
+        told, untold = (
+            replace(Scenario.of(plan, name, 1), **keys).questions("1").sampler for keys in ({}, {"columns": {}})
+        )
+        for sampler in (told, untold):
+            sampler.record([1, 8], 8)
+        assert told.scale()[7] - told.scale()[2] > 0.1 > abs(untold.scale()[7] - untold.scale()[2])
+    assert re.search(r"^acm +", simulated(path, "--most", 9), re.MULTILINE)
+    path.write_text(path.read_text() + 'values = "level"')
+    assert "level" in refusal("simulate", path)
+
+
+def test_an_error_in_jnd_can_be_the_goal(study):
+    path = study("[adaptive]\nerror_jnd = 1.0\nresponses = 80", "noise = 0.3")
+    printed = simulated(path, "--sampler", "bayes")
+    assert "To reach an error of 1 JND" in printed and 0 < float(re.search(r"JND = ([\d.]+)", printed)[1]) < 1.5
+    assert "To reach r ≥ 0.6" in simulated(path, "--sampler", "bayes", "--goal", 0.6, "--most", 5)
+
+
+@pytest.mark.parametrize(
+    ("gap", "limit", "said"),
+    [
+        (0, 400, "claims its precision for 1 of 1"),
+        (5, 400, "claims nothing, and ends on a gap"),
+        (0, 4, "at a limit"),
+    ],
+)
+def test_a_claimed_precision_is_told_from_a_gap_and_from_a_limit(study, gap, limit, said):
+    values = ", ".join(f"s{i} = {i / 10 + gap * (i > 4)}" for i in range(10))
+    path = study(f"[adaptive]\nprecision = 0.9\nresponses = {limit}", f"noise = 0.1\nvalues = {{ {values} }}")
+    (line,) = re.findall(r"^(?:Its rule|For 1 of).*", simulated(path, "--sampler", "bayes"), re.MULTILINE)
+    assert said in line
+
+
 def test_minutes_follow_what_each_sampler_plays(tmp_path):
     for index in range(6):
         sounds.save(tmp_path, f"{index}.wav", sounds.noise(6, 1, seed=index))
@@ -95,5 +121,5 @@ def test_a_session_ranks_in_place_and_the_next_can_start_from_it(study, tmp_path
 
 def test_the_plot_begins_where_the_first_ranking_ends():
     courses = {"random": [Course(responses=[7, 14], screens=[1, 2], quality=[0.4, 0.96])]}
-    growth, _ = figure(SimpleNamespace(goal=0.95, scenarios=[SimpleNamespace(best=None)]), courses).axes
+    growth, _ = figure(SimpleNamespace(target=Target(0.95)), courses).axes
     assert list(growth.lines[0].get_xdata()) == list(range(7, 15))
