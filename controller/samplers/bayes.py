@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from .sampler import Goal, Response, Sampler, Standing
 
 if TYPE_CHECKING:  # these load SciPy, which the first question does not need
     from ...scaling.bayes.estimate import Estimate
+    from ...scaling.bayes.population import Population
     from ...scaling.bayes.posterior import Posterior
     from .belief import Belief
 
@@ -53,14 +55,22 @@ class Bayes(Sampler):
         self.goal = Goal.of(precision, error_jnd)
         people = [[self.checked(*response) for response in responses] for responses in population or ()]
 
+        @cache
+        def earlier() -> "Population | None":
+            from ...scaling.bayes.model import population_of
+
+            return population_of(n_stimuli, people, columns, int(place_bias))
+
         def start() -> "Posterior":
             from ...scaling.bayes.model import before_responses
 
-            return before_responses(n_stimuli, columns, people, int(place_bias))
+            return before_responses(n_stimuli, columns, earlier(), int(place_bias))
 
+        self._earlier = earlier
         self._is_informed = bool(columns or any(people))
         self._in_effect = self._latest = Refit(start)
         self._belief: Belief | None = None
+        self._group_belief: Belief | None = None
         self._standing: Standing | None = None
         self._bits = 0.0
 
@@ -77,14 +87,22 @@ class Bayes(Sampler):
     def new_set(self) -> Sequence[int]:
         if not self.responses and not self._is_informed:
             return self.random_set()
-        from .checks import check_for
+        from .checks import Checks
         from .selection import Aim, select
 
-        belief, random = self._updated(self._in_effect), np.random.default_rng(self.draw().getrandbits(64))
-        if self.aim == "individual" and not self.best and self.n_stimuli > 2:
-            check = check_for(belief, self.responses, self._bits, self.goal, self.set_size, random)
-            if check is not None:
-                return check.tolist()
+        random = np.random.default_rng(self.draw().getrandbits(64))
+        if self.aim == "group" and (population := self._earlier()):
+            belief, estimate, latest = self._of_group(population), population.estimate, self.responses
+        else:
+            belief, latest = self._updated(self._in_effect), self.responses[self._in_effect.count :]
+            estimate = belief.posterior.estimate
+        checks = Checks(belief, estimate, latest, self.goal, self.set_size, random)
+        if self.aim == "group":
+            check = checks.for_group()
+        else:
+            check = checks.of_attention(self._bits) if self.best else checks.for_individual(self._bits)
+        if check is not None:
+            return check.tolist()
         aim = Aim(self.smaller_sets, self.adapt_size, self.best)
         return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
 
@@ -109,15 +127,21 @@ class Bayes(Sampler):
     def work_ahead(self) -> None:
         self._latest.belief().posterior.estimate.precision  # noqa: B018 - it is kept
 
+    def _of_group(self, population: "Population") -> "Belief":
+        """The belief about the group's scale, with this participant's responses added."""
+        from .belief import Belief
+
+        belief = self._group_belief or Belief.of(population.pooled)
+        self._group_belief = belief.following(self.responses[belief.count - len(population.pooled.picks.counts) :])
+        return self._group_belief
+
     def _updated(self, refit: Refit) -> "Belief":
         """The refit, with each later response added in turn."""
         belief = refit.belief()
         if self._belief and self._belief.posterior is belief.posterior:
             belief = self._belief
-        for response in self.responses[belief.count :]:
-            belief = belief.after(response)
-        self._belief = belief
-        return belief
+        self._belief = belief.following(self.responses[belief.count :])
+        return self._belief
 
 
 class RandomSets(Bayes):

@@ -1,6 +1,8 @@
 """A posterior brought up to date with the latest responses, cheaply enough to do for every possible answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +49,9 @@ class Belief:
         error, risk = doubt.lower_tail(self.log_density, self.mean, np.sqrt(self.variance + self.posterior.noise**2))
         own = self.posterior.values.prior.own_share  # what a stimulus shares with others, one lapse cannot move far
         return own**2 * error, own**2 * risk
+
+    def following(self, responses: Sequence[Response]) -> "Belief":
+        return reduce(Belief.after, responses, self)
 
     def after(self, response: Response) -> "Belief":
         """Assumed-density filtering: μ += Σ Aᵀ b and Σ -= Σ Aᵀ B A Σ, where A takes the pick's differences."""

@@ -6,6 +6,7 @@ to beat.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,44 +19,63 @@ from .sampler import Goal
 SORTING_BITS = 2.4  # of answers for each stimulus, after which the stimuli are roughly in order
 DECISIVE_EVIDENCE = 6.0  # for or against guessing
 ATTENTION_EVERY = 3  # questions, until then
+GROUP_SPACING_EVERY, GROUP_GAPS_EVERY = 12, 4  # questions
 SPACING_SHARE = 0.3  # of the error, above which the spacing is worth a question
 
 
-def check_for(
-    belief: Belief, responses: Sequence[Response], bits: float, goal: Goal, set_size: int, random: np.random.Generator
-) -> Ints | None:
-    """A set that is now worth more than the most informative one, if any is. `bits` is what the responses can have
-    told: the sum of log₂ of their sets' sizes."""
-    posterior, is_sorted = belief.posterior, bits > SORTING_BITS * len(belief.mean)
-    if not (is_sorted or posterior.values.prior.terms or goal.is_low):
-        return None
-    estimate = posterior.estimate
-    by_values = goal.excess(*estimate.precision_if_spacing_known)
-    if by_values > 1:
-        is_due = is_sorted and abs(estimate.evidence) < DECISIVE_EVIDENCE and len(responses) % ATTENTION_EVERY == 0
-        return spacing_set(belief, estimate, goal, set_size, random) if is_due else None
-    picks = posterior.picks.followed_by(responses[len(posterior.picks.counts) :])
-    gaps = posterior.gaps(picks, belief.mean, belief.variance)
-    if not gaps.are_settled:
-        return gaps.testing_set(set_size, random)
-    excess = goal.excess(*estimate.precision_without_gaps)
-    if excess > max(1, by_values / (1 - SPACING_SHARE)):
-        return spacing_set(belief, estimate, goal, set_size, random)
-    return None
+class Checks(NamedTuple):
+    """Each method gives a set that is now worth more than the most informative one, if there is any.
 
+    `bits` is what the responses can have told: the sum of log₂ of their sets' sizes.
+    """
 
-def spacing_set(belief: Belief, estimate: Estimate, goal: Goal, set_size: int, random: np.random.Generator) -> Ints:
-    """One stimulus and some lower ones, at the distance where an upset says most about how far the scale is spread,
-    and in the stretch where that matters most."""
-    worth = estimate.stretch_worth(for_r=goal.precision is not None) ** 2 + 1e-300
-    knot = (random.choice(len(worth), p=worth / worth.sum()) + random.uniform(-0.5, 0.5)) / (len(worth) - 1)
-    logits = belief.mean * LOGIT_PER_NOISE / belief.posterior.noise
-    distance = 2.2 + 0.6 * np.log(set_size - 1)  # maximises p (1 - p) distance² in Luce's rule
-    level = logits.min() + max(knot * np.ptp(logits) + distance / 2, distance)
-    blurred = logits + random.normal(0, 0.3, len(logits))  # so that no one stimulus's error is taken for the spacing
-    upper = _nearest(blurred, level, 1)[0]
-    lower = _nearest(np.where(np.arange(len(logits)) == upper, np.inf, blurred), logits[upper] - distance, set_size - 1)
-    return np.append(upper, lower[(logits[lower] < logits[upper] - distance / 2) | (lower == lower[0])])
+    belief: Belief
+    estimate: Estimate
+    latest: Sequence[Response]  # those that the belief has, and its posterior and the estimate lack
+    goal: Goal
+    set_size: int
+    random: np.random.Generator
+
+    def for_individual(self, bits: float) -> Ints | None:
+        """Once the order is as good as the goal needs: first the gaps, and then the spacing."""
+        by_values = self.goal.excess(*self.estimate.precision_if_spacing_known)
+        if by_values > 1:
+            return self.of_attention(bits)
+        if (test := self._of_gaps()) is not None:
+            return test
+        is_due = self.goal.excess(*self.estimate.precision_without_gaps) > max(1, by_values / (1 - SPACING_SHARE))
+        return self._of_spacing() if is_due else None
+
+    def for_group(self) -> Ints | None:
+        """The same for a group's scale, to which each participant gives a few checks."""
+        if len(self.latest) % GROUP_SPACING_EVERY == GROUP_SPACING_EVERY // 2:
+            return self._of_spacing()
+        is_due = len(self.latest) % GROUP_GAPS_EVERY == 1
+        return self._of_gaps() if is_due and self.goal.excess(*self.estimate.precision_if_spacing_known) <= 1 else None
+
+    def of_attention(self, bits: float) -> Ints | None:
+        """Every few questions, from when the stimuli are roughly in order until guessing is ruled in or out."""
+        if bits < SORTING_BITS * len(self.belief.mean) or self.belief.count % ATTENTION_EVERY:
+            return None
+        return self._of_spacing() if abs(self.estimate.evidence) < DECISIVE_EVIDENCE else None
+
+    def _of_gaps(self) -> Ints | None:
+        posterior = self.belief.posterior
+        gaps = posterior.gaps(posterior.picks.followed_by(self.latest), self.belief.mean, self.belief.variance)
+        return None if gaps.are_settled else gaps.testing_set(self.set_size, self.random)
+
+    def _of_spacing(self) -> Ints:
+        """One stimulus and some lower ones, at the distance where an upset says most about how far the scale is
+        spread, and in a stretch where that matters much."""
+        worth, random = self.estimate.stretch_worth(for_r=self.goal.precision is not None) ** 2 + 1e-300, self.random
+        place = (random.choice(len(worth), p=worth / worth.sum()) + random.uniform(-0.5, 0.5)) / (len(worth) - 1)
+        logits = self.belief.mean * LOGIT_PER_NOISE / self.belief.posterior.noise
+        distance = 2.2 + 0.6 * np.log(self.set_size - 1)  # maximises p (1 - p) distance² in Luce's rule
+        blurred = logits + random.normal(0, 0.3, len(logits))  # so that no one stimulus's error is taken for spacing
+        (upper,) = _nearest(blurred, logits.min() + max(place * np.ptp(logits) + distance / 2, distance), 1)
+        blurred[upper] = np.inf
+        lower = _nearest(blurred, logits[upper] - distance, self.set_size - 1)
+        return np.append(upper, lower[(logits[lower] < logits[upper] - distance / 2) | (lower == lower[0])])
 
 
 def _nearest(values: Floats, level: float, count: int) -> Ints:

@@ -25,10 +25,6 @@ class Goal(NamedTuple):
     def of(cls, precision: float | None, error_jnd: float | None) -> "Goal":
         return cls(precision if precision or error_jnd else PRECISION, error_jnd)
 
-    @property
-    def is_low(self) -> bool:
-        return self.error_jnd is not None or (self.precision or 0) < PRECISION
-
     def excess(self, precision: float, error_jnd: float) -> float:
         """How many times too large the error's variance is. It falls about as 1 / responses."""
         by_r = (1 - precision) / (1 - self.precision) if self.precision else math.inf

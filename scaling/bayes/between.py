@@ -86,12 +86,26 @@ class Between:
         covariance = kept @ (between + uncertainty[wanted[:, None], wanted] @ kept.T)
         return centre[wanted] + between[:, seen] @ alpha, (covariance + covariance.T) / 2
 
+    def log_integral(self) -> float:
+        """Of all people's factors over their values and the group's, with the group's taken as normal."""
+        total = self.prior.plain().given(*self._sum).log_integral
+        for person, blurred in zip(self.people, self._blurred, strict=True):
+            between = person.part_of(self._covariance)
+            blurring = np.eye(len(between)) + person.precision @ between
+            total += (person.shift @ between @ blurred.shift - np.linalg.slogdet(blurring).logabsdet) / 2
+        return float(total)
+
     def learnt_spread(self) -> Floats:
         """After a step of Fisher scoring for the logarithm of each variance."""
         slope, information, _ = self._scores
         return np.array(self.spread) * np.exp(
             np.clip(slope / (information + abs(slope) / 2), -MAX_LOG_STEP, MAX_LOG_STEP)
         )
+
+    @property
+    def spread_log_sd(self) -> Floats:
+        """The standard error of the logarithm of each standard deviation in the spread."""
+        return 0.5 / np.sqrt(self._scores[1])
 
     @property
     def error_log_sd(self) -> float:

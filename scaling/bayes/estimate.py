@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit
 
 from .factors import Scores
-from .gaps import JND_PER_NOISE, OPEN_ODDS, Gaps
+from .gaps import JND_PER_NOISE, OPEN_ODDS, PRIOR_ODDS, Gaps
 from .picks import Floats, Picks
 
 CERTAINTY = 0.9  # with which a precision holds
@@ -25,6 +25,7 @@ GAP_SIZE, GAP_LOG_SD = 0.45, 0.7  # the prior of the error that a gap adds, as a
 # The learnt distribution of the values is taken as known, and it holds back a bend that the picks show. These two
 # make up for that; benchmarks/constants.py shows what they do.
 WIDENING, BEND = 0.18, 1.5
+USUAL_GAP_ODDS = 0.02  # for intervals. A precision must hold for every scale, and takes the higher `PRIOR_ODDS`
 ESTABLISHED_GAP = 3.0  # times as wide
 LAPSE_SD = 0.02
 GUESSING_ODDS = 3.0  # before any response; so high that little is claimed until the picks tell against guessing
@@ -63,7 +64,7 @@ class Estimate:
     @cached_property
     def precision(self) -> Precision:
         """The figure that psyrig shows, and stops on. The correlation is scaled down by the chance of guessing."""
-        r, error_jnd = self._precision_of(self._with_gaps(self._draws[1]))
+        r, error_jnd = self._precision_of(self._with_gaps(self._draws[1], PRIOR_ODDS))
         return Precision(r * (1 - self.guessing), error_jnd)
 
     @cached_property
@@ -75,9 +76,13 @@ class Estimate:
     def precision_if_spacing_known(self) -> Precision:
         return self._precision_of(self._draws[0])
 
+    def scales(self, count: int) -> Floats:
+        """So many scales that could be the true one. They have a gap only as far as the picks speak for it."""
+        return self._with_gaps(self._stretched(self._errors(count)), USUAL_GAP_ODDS)
+
     def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
         """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
-        scales = np.vstack([self.jnd, self._with_gaps(self._stretched(self._errors(INTERVAL_DRAWS)))])
+        scales = np.vstack([self.jnd, self.scales(INTERVAL_DRAWS)])
         scales[len(scales) - round(len(scales) * expit(np.log(FLAT_ODDS) - self.evidence)) + 1 :] = 0
         if reference is not None:
             scales = scales - scales[:, reference, None]
@@ -146,9 +151,10 @@ class Estimate:
         scales = np.pad(steps.cumsum(axis=1), ((0, 0), (1, 0))) + errors[:, order] * spread**by_values
         return _centred(scales[:, order.argsort()])
 
-    def _with_gaps(self, scales: Floats) -> Floats:
+    def _with_gaps(self, scales: Floats, prior_odds: float) -> Floats:
         """Some get a gap: as many as the likeliest gap is probable, and each at a place in proportion to its odds."""
-        odds = np.where(self.gaps.odds > OPEN_ODDS, self.gaps.odds, 0)
+        odds = np.where(self.gaps.odds > OPEN_ODDS, self.gaps.odds * prior_odds / PRIOR_ODDS, 0)
+        odds = np.maximum(odds, self.gaps.is_unmeasurable)
         count = round(len(scales) * odds.max() / (1 + odds.max()))
         if count == 0 or self.gaps.is_order_only:
             return scales

@@ -73,9 +73,9 @@ class Factors(NamedTuple):
         return Factors(self.picks, w, h), Scores(*scores)
 
     def log_evidence(self, v: Floats, scores: Scores) -> float:
-        """What the picks add to the log marginal likelihood beyond their factors."""
+        """What the picks add to the log marginal likelihood beyond their factors, less their log chance by guessing."""
         determinants = np.linalg.slogdet(np.eye(v.shape[1]) - v @ self.w).logabsdet
-        return float(self.picks.counts @ (scores.log_evidence - 0.5 * determinants))
+        return float(self.picks.counts @ (scores.log_evidence - 0.5 * determinants + np.log(self.picks.sizes)))
 
 
 def _refined(

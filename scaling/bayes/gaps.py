@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import log_ndtr, ndtri, softmax
+from scipy.special import expit, log_ndtr, ndtri, softmax
 
 from .picks import Bools, Floats, Ints, Picks
 from .prior import Prior
@@ -16,11 +16,13 @@ from .prior import Prior
 JND_PER_NOISE = np.sqrt(2) * ndtri(0.75)
 LOGIT_PER_NOISE = 1.2  # Luce's rule with this slope is close to Gaussian noise
 LOGIT_PER_JND = LOGIT_PER_NOISE * JND_PER_NOISE
-STEP_JND = 1.5  # the widest spacing of neighbours that counts as no gap
+MEASURABLE_JND = 2.0  # the widest spacing of neighbours that counts as no gap
 PRIOR_ODDS = 0.4  # of a gap at any one place; so high that a place without an upset is always open
 OPEN_ODDS = 0.1
 MIN_LAPSE_RATE = 0.03  # or twice the learnt rate, which is too low, since lapses among near equals go unnoticed
-WIDE_EVIDENCE, ANY_EVIDENCE = 6.5, 12.0  # at which a gap is given up, if the estimate shows it too, and if not
+# A gap that stays open is given up after comparisons that would have brought so many upsets at an ordinary spacing,
+ORDINARY_JND, PATIENCE = 1.5, 6.0
+CONCLUSIVE_EVIDENCE = 12.0  # or at this evidence, if the estimate does not show it
 HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought only at a spacing so wide, and at the ends
 BATCH = 500  # picks
 MEMBERSHIP_WEIGHT = 0.6  # below 1, as other divisions of the stimuli than the likeliest could hold the gap
@@ -43,12 +45,14 @@ class Gaps(NamedTuple):
         value, lapse = mean * LOGIT_PER_NOISE / noise, max(2 * lapse_rate, MIN_LAPSE_RATE) / picks.sizes
         losers = np.where(picks.losers, value[picks.stimuli[:, 1:]], -np.inf)
         chance = softmax(np.column_stack([value[picks.stimuli[:, 0]], losers]), axis=1)[:, 0]
-        attended, is_own = picks.stimuli[chance > lapse], prior.own_share > 0.5
+        attended, is_own = picks.stimuli[chance > lapse], prior.own_share > 0.5 or prior.has_open_gaps
         order = _order(attended, value) if is_own else value.argsort(kind="stable")
         rank, logits, sds = order.argsort(), value[order], np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
         spacing = np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]
-        excess = spacing - STEP_JND * LOGIT_PER_JND
-        evidence = _evidence(picks, value, rank, excess, lapse) + MEMBERSHIP_WEIGHT * _membership(logits, sds)
+        spans = _Spans(picks, value, rank, lapse)
+        evidence = spans.evidence(spacing - MEASURABLE_JND * LOGIT_PER_JND) + MEMBERSHIP_WEIGHT * _membership(
+            logits, sds
+        )
         upsets = _spanning(rank[attended[:, 0]], rank[attended].max(axis=1), np.ones(len(attended)), len(mean))
         evidence = np.where(upsets > 0.5, evidence, np.maximum(evidence, 0))
         is_sought = is_own | (spacing > HOLE_JND * LOGIT_PER_JND)
@@ -56,7 +60,8 @@ class Gaps(NamedTuple):
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
         is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
         odds = is_sought * PRIOR_ODDS * np.exp(np.minimum(evidence, 50))
-        is_unmeasurable = is_sought & (evidence > np.where(excess > 0, WIDE_EVIDENCE, ANY_EVIDENCE))
+        is_tried = spans.expected_upsets(spacing - ORDINARY_JND * LOGIT_PER_JND) > PATIENCE
+        is_unmeasurable = (odds > OPEN_ODDS) & (is_tried | (evidence > CONCLUSIVE_EVIDENCE))
         is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
         is_unbeaten[-1] = False  # the highest place stands for that one
         return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top])
@@ -153,23 +158,39 @@ def _spanning(first: Ints, end: Ints, amounts: Floats, n_stimuli: int) -> Floats
     return (np.bincount(first, amounts, n_stimuli) - np.bincount(end, amounts, n_stimuli)).cumsum(dtype=float)[:-1]
 
 
-def _evidence(picks: Picks, value: Floats, rank: Ints, excess: Floats, lapse: Floats) -> Floats:
-    """The log likelihood ratio of an infinite gap at each place, against the estimate less its `excess` there."""
-    ranks = np.sort(rank[picks.stimuli], axis=1)
-    row, step = np.nonzero(ranks[:, 1:] > ranks[:, :-1])  # each pick spans the places between its stimuli in steps
-    first, end, winner, lapse = ranks[row, step], ranks[row, step + 1], picks.stimuli[row, 0], lapse[row]
-    logs = np.where(np.diff(ranks, prepend=-1) > 0, value[rank.argsort()][ranks], -np.inf)
-    below = np.logaddexp.accumulate(logs, axis=1)[row, step]
-    above = np.logaddexp.accumulate(logs[:, ::-1], axis=1)[:, ::-1][row, step + 1]
-    is_upset = rank[winner] <= first
+class _Spans:
+    """Each pick spans the places between its lowest and its highest stimulus, in a step for each two that follow."""
 
-    def log_ratio(closer: float, at: Ints | slice) -> Floats:
-        own = value[winner[at]] - np.where(is_upset[at], 0, closer)
-        without = np.exp(own - np.logaddexp(below[at], above[at] - closer))
-        with_gap = np.where(is_upset[at], 0, np.exp(np.minimum(own + closer - above[at], 0)))
-        return picks.counts[row[at]] * np.log((with_gap + lapse[at]) / (without + lapse[at]))
+    def __init__(self, picks: Picks, value: Floats, rank: Ints, lapse: Floats) -> None:
+        ranks = np.sort(rank[picks.stimuli], axis=1)
+        row, step = np.nonzero(ranks[:, 1:] > ranks[:, :-1])
+        logs = np.where(np.diff(ranks, prepend=-1) > 0, value[rank.argsort()][ranks], -np.inf)
+        self._first, self._end, self._n_stimuli = ranks[row, step], ranks[row, step + 1], len(value)
+        self._below = np.logaddexp.accumulate(logs, axis=1)[row, step]
+        self._above = np.logaddexp.accumulate(logs[:, ::-1], axis=1)[:, ::-1][row, step + 1]
+        self._winner, self._is_upset = value[picks.stimuli[row, 0]], rank[picks.stimuli[row, 0]] <= self._first
+        self._lapse, self._counts = lapse[row], picks.counts[row]
 
-    evidence = _spanning(first, end, log_ratio(0, slice(None)), len(value))
-    for place in np.flatnonzero(excess > 0):
-        evidence[place] = log_ratio(excess[place], np.flatnonzero((first <= place) & (place < end))).sum()
-    return evidence
+    def evidence(self, excess: Floats) -> Floats:
+        """The log likelihood ratio of an infinite gap at each place, against the estimate less its excess there."""
+        evidence = _spanning(self._first, self._end, self._log_ratios(0, slice(None)), self._n_stimuli)
+        for place in np.flatnonzero(excess > 0):
+            evidence[place] = self._log_ratios(excess[place], self._over(place)).sum()
+        return evidence
+
+    def expected_upsets(self, excess: Floats) -> Floats:
+        """At each place that has an excess, if it had none."""
+        expected = np.zeros(len(excess))
+        for place in np.flatnonzero(excess > 0):
+            over = self._over(place)
+            expected[place] = self._counts[over] @ expit(self._below[over] - self._above[over] + excess[place])
+        return expected
+
+    def _over(self, place: int) -> Ints:
+        return np.flatnonzero((self._first <= place) & (place < self._end))
+
+    def _log_ratios(self, closer: float, at: Ints | slice) -> Floats:
+        winner, is_upset, above, lapse = self._winner[at], self._is_upset[at], self._above[at], self._lapse[at]
+        without = np.exp(winner - np.where(is_upset, 0, closer) - np.logaddexp(self._below[at], above - closer))
+        with_gap = np.where(is_upset, 0, np.exp(np.minimum(winner - above, 0)))
+        return self._counts[at] * np.log((with_gap + lapse) / (without + lapse))

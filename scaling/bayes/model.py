@@ -25,10 +25,10 @@ def population_of(
 
 
 def before_responses(
-    n_stimuli: int, columns: Columns | None = None, people: Sequence[Sequence[Response]] = (), n_biases: int = 0
+    n_stimuli: int, columns: Columns | None, population: Population | None, n_biases: int
 ) -> Posterior:
-    """From the columns of the stimuli, and from the responses of earlier participants."""
-    if population := population_of(n_stimuli, people, columns, n_biases):
+    """The belief about a new participant, from the columns of the stimuli and from earlier participants."""
+    if population:
         return population.for_newcomer(n_biases)
     return Posterior.before_responses(Prior.of(n_stimuli, terms_of(columns or {}, n_stimuli)), n_biases)
 

@@ -4,23 +4,27 @@ All have the same noise, so that a noisier person is one with a lower gain, and 
 people's scales in JND. Each has a lapse rate and biases of their own, drawn toward the group's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array, csgraph
 
 from .between import Between, Message, Spread
 from .columns import Term, standardised
 from .estimate import Estimate
 from .factors import Factors, Scores
-from .gaps import JND_PER_NOISE, Gaps
+from .gaps import JND_PER_NOISE
 from .picks import Floats, Ints, Picks
 from .posterior import BIAS_SD, LAPSE_RATE, MAX_SWEEPS, NoisePrior, Posterior, has_settled, learnt_lapse_rate
 from .prior import Prior
 
 MIN_SWEEPS = 10
+FAINT = 3.0  # times the variance of its errors
+MIN_LAPSE_RATE = 1e-6
+RANKED_SHARE = 0.85  # of the people, and of the pairs of each
 OWN_LAPSE_PSEUDO_COUNTS = 50
 NEWCOMER_WEIGHT = 4.0  # the pseudo-counts with which a new participant is expected to be like the earlier ones
 
@@ -70,26 +74,63 @@ class Population:
     @cached_property
     def estimate(self) -> Estimate:
         """Of the group's scale, as the mean of the population that these people come from."""
-        between, group, picks, lapse_rate = self.between, self.between.group, self.factors.picks, self.habits.lapse_rate
-        noise, variance = np.sqrt(self.noise**2 + between.spread.own), group.covariance.diagonal()
+        between, group, picks = self.between, self.between.group, self.factors.picks
+        by_gain = between.spread.gain / len(self.people) * np.outer(between.along, between.along)
         return Estimate(
-            group.mean / self.noise,
-            (group.covariance + between.spread.gain / len(self.people) * np.outer(between.along, between.along))
-            / self.noise**2,
-            float(np.hypot(group.error_log_sd, between.error_log_sd)),
-            picks,
-            self._sweep[1],
-            Gaps.of(picks, group.mean, variance, noise, lapse_rate, between.prior),
-            0.0,
-            lapse_rate,
-            group.log_integral,
+            mean=group.mean / self.unit,
+            covariance=(group.covariance + by_gain) / self.unit**2,
+            error_log_sd=float(np.hypot(group.error_log_sd, between.error_log_sd)),
+            picks=picks,
+            scores=self._pooled_scores(self.unit) if self.are_rankings else self._sweep[1],
+            gaps=self.pooled.gaps(picks, group.mean, group.covariance.diagonal()),
+            own_share=0.0,
+            lapse_rate=self.habits.lapse_rate,
+            evidence=self._evidence(),
         )
+
+    @cached_property
+    def pooled(self) -> Posterior:
+        """The group as one observer, whose noise includes how people deviate from it."""
+        noise, prior = np.sqrt(self.noise**2 + self.between.spread.own), NoisePrior.usual(len(self.between.along))
+        return Posterior(self.between.group, self.factors, prior, float(noise), self.habits.lapse_rate, self.biases)
+
+    @cached_property
+    def are_rankings(self) -> bool:
+        """Whether nearly everyone's picks merely put the stimuli in order, as a sorting procedure's do."""
+        others = (person for person in self.people if not _is_ranking(person))
+        return next(islice(others, int((1 - RANKED_SHARE) * len(self.people)), None), None) is None
+
+    @cached_property
+    def unit(self) -> float:
+        """The noise that sets the size of a JND. It is a person's own, unless the picks `are_rankings`. Those hardly
+        show it, so it is then the one with which the group's values predict everyone's picks best."""
+        if not self.are_rankings:
+            return self.noise
+        counts, prior, noise = self.factors.picks.counts, self.pooled.noise_prior, self.pooled.noise
+        for _ in range(MIN_SWEEPS):
+            scores, (slope, curvature) = self._pooled_scores(noise), prior.scores(noise)
+            noise *= np.exp((counts @ scores.noise_slope + slope) / (counts @ scores.noise_slope**2 + 2 * curvature))
+        return float(noise)
+
+    def _evidence(self) -> float:
+        """The log of how much likelier the picks are with a group's scale than by guessing, or than with none."""
+        group, scores, counts = self.between.group, self._sweep[1], self.factors.picks.counts
+        evidence = self.between.log_integral() + self.factors.log_evidence(self._differences[1], scores)
+        evidence -= NoisePrior.usual(len(group.mean)).log_penalty(self.noise, scores, counts)
+        # The factors tell how likely the picks are with no scale only if the estimate is near that.
+        is_faint = group.mean.var() < FAINT * (group.covariance.diagonal().mean() - group.covariance.mean())
+        return min(evidence, group.log_integral) if is_faint else evidence
+
+    def _pooled_scores(self, noise: float) -> Scores:
+        picks, group = self.factors.picks, self.between.group
+        u, v = picks.differences(group.mean, group.covariance)
+        return Factors.flat(picks).refined(u, 0 * v, noise, MIN_LAPSE_RATE, picks.leads @ self.biases)[1]
 
     @property
     def own_jnd(self) -> Floats:
         """Each person's scale, with mean 0."""
         values = self.between.own_means()
-        return (values - values.mean(axis=1, keepdims=True)) / self.noise / JND_PER_NOISE
+        return (values - values.mean(axis=1, keepdims=True)) / self.unit / JND_PER_NOISE
 
     def own_se_jnd(self, index: int, reference: int | None) -> Floats:
         """The standard errors of one person's values, less their mean or less the reference's."""
@@ -97,7 +138,7 @@ class Population:
         zero = np.full(len(mean), 1 / len(mean)) if reference is None else 1.0 * (np.arange(len(mean)) == reference)
         variance = covariance.diagonal() - 2 * covariance @ zero + zero @ covariance @ zero
         variance = np.maximum(variance, 0) + (mean - zero @ mean) ** 2 * self.estimate.stretch[1].mean()
-        return np.sqrt(variance) / self.noise / JND_PER_NOISE
+        return np.sqrt(variance) / self.unit / JND_PER_NOISE
 
     @property
     def sensitivity_sd(self) -> float:
@@ -106,7 +147,7 @@ class Population:
     @property
     def deviation_sd_jnd(self) -> float:
         _, own, smooth = self.between.spread
-        return float(np.sqrt(own + smooth * bool(self.between.prior.terms)) / self.noise / JND_PER_NOISE)
+        return float(np.sqrt(own + smooth * bool(self.between.prior.terms)) / self.unit / JND_PER_NOISE)
 
     @property
     def biases(self) -> Floats:
@@ -141,6 +182,7 @@ class Population:
         total = own * (1 - recurring) + sum(variance for _, variance in parts)
         terms = [Term((), features, NEWCOMER_WEIGHT * variance / total) for features, variance in parts]
         prior = Prior.of(n, terms, NEWCOMER_WEIGHT * own * (1 - recurring) / total, mean / np.sqrt(size))
+        prior = replace(prior, has_open_gaps=not self.estimate.gaps.are_settled)
         noise_prior = NoisePrior(self.noise / np.sqrt(total), NoisePrior.usual(n).floor)
         return Posterior.before_responses(prior, n_biases, noise_prior)
 
@@ -159,15 +201,18 @@ class Population:
         return Population(self.people, factors, between, noise, habits)
 
     @cached_property
-    def _sweep(self) -> tuple[Factors, Scores]:
+    def _differences(self) -> tuple[Floats, Floats]:
         each = [person.picks.differences(*self.between.own_values(index)) for index, person in enumerate(self.people)]
-        u, v = map(np.concatenate, zip(*each, strict=True))
+        return np.concatenate([u for u, _ in each]), np.concatenate([v for _, v in each])
+
+    @cached_property
+    def _sweep(self) -> tuple[Factors, Scores]:
         who = np.repeat(np.arange(len(self.people)), [len(person.picks.counts) for person in self.people])
         # A pick is weighed by the lapse rate that its owner's other picks show, or it would excuse itself.
         total = (self._responses + OWN_LAPSE_PSEUDO_COUNTS)[who]
-        lapse_rates = np.maximum(self.lapse_rates[who] * total - self.habits.lapses, 1e-6) / (total - 1)
+        lapse_rates = np.maximum(self.lapse_rates[who] * total - self.habits.lapses, MIN_LAPSE_RATE) / (total - 1)
         offsets = np.einsum("rik,rk->ri", self.factors.picks.leads, self.habits.biases[who])
-        return self.factors.refined(u, v, self.noise, lapse_rates, offsets)
+        return self.factors.refined(*self._differences, self.noise, lapse_rates, offsets)
 
     def _learnt_biases(self, scores: Scores) -> tuple[Floats, Floats]:
         """Each person's after a Newton step, and their variance, as in a meta-analysis with random effects."""
@@ -194,3 +239,13 @@ class Population:
 
 def _messages(people: list[Person], factors: Factors) -> list[Message]:
     return [Message(seen, *factors.take(rows)._replace(picks=picks).product(len(seen))) for rows, seen, picks in people]
+
+
+def _is_ranking(person: Person) -> bool:
+    """The picks never contradict each other, and they imply the order of nearly every pair."""
+    n, (stimuli, _, counts), losers = len(person.seen), person.picks, person.picks.losers
+    winners = np.broadcast_to(stimuli[:, :1], losers.shape)[losers]
+    wins = coo_array((np.ones(len(winners)), (winners, stimuli[:, 1:][losers])), shape=(n, n)).tocsr()
+    if n < 3 or counts.max() > 1 or csgraph.connected_components(wins, connection="strong")[0] < n:
+        return False
+    return np.isfinite(csgraph.shortest_path(wins, unweighted=True)).sum() - n >= RANKED_SHARE * n * (n - 1) / 2

@@ -11,9 +11,8 @@ from .factors import Factors, Scores
 from .gaps import Gaps
 from .picks import Floats, Picks
 from .prior import Prior, Values
-from .shape import Shape
 
-NOISE, NOISE_LOG_SD = 0.35, 0.7  # the prior of β is log-normal
+NOISE, NOISE_LOG_SD = 0.35, 0.7  # the prior of β is log-normal; this is its median for 100 stimuli
 # Where neighbours are hardly ever confused, any smaller noise would do, with lapses for the few errors. So the prior
 # falls steeply below the noise at which N evenly spaced values are about 2 JND apart.
 MIN_NOISE_TIMES_N, MIN_NOISE_LOG_SD = 1.7, 0.25
@@ -31,7 +30,7 @@ class NoisePrior(NamedTuple):
     @classmethod
     def usual(cls, n_stimuli: int) -> "NoisePrior":
         floor = MIN_NOISE_TIMES_N / n_stimuli
-        return cls(max(NOISE, floor), floor)
+        return cls(max(NOISE * max(100 / n_stimuli, 1) ** 0.2, floor), floor)  # fewer stimuli span fewer JND
 
     def scores(self, noise: float) -> tuple[float, float]:
         """The slope and curvature of the log density of log β."""
@@ -39,6 +38,11 @@ class NoisePrior(NamedTuple):
         if noise < self.floor:
             return slope - np.log(noise / self.floor) / MIN_NOISE_LOG_SD**2, curvature + MIN_NOISE_LOG_SD**-2
         return slope, curvature
+
+    def log_penalty(self, noise: float, scores: Scores, count: Floats) -> float:
+        """By how much the log evidence at the best β exceeds that over all β, by Laplace's method."""
+        information = NOISE_LOG_SD**2 * count @ scores.noise_slope**2
+        return float(np.log(noise / self.median) ** 2 / NOISE_LOG_SD**2 + np.log1p(information)) / 2
 
     def learnt(self, noise: float, scores: Scores, count: Floats, values: Values) -> tuple[float, float]:
         """The next β, and the factor by which the values and β should both grow to fit the prior.
@@ -94,6 +98,11 @@ class Posterior:
         return self.factors.picks
 
     @property
+    def unit(self) -> float:
+        """The noise that sets the size of a JND."""
+        return self.noise
+
+    @property
     def bias_se(self) -> Floats:
         return (self.picks.counts @ self._sweep[1].bias_curvature + BIAS_SD**-2) ** -0.5
 
@@ -107,19 +116,14 @@ class Posterior:
 
     @cached_property
     def evidence(self) -> float:
-        """The log of how much likelier the picks are from this observer than from one who guesses.
-
-        It takes the values as normal: a shape that is learnt from the same picks would flatter a guesser.
-        """
-        plain, n = replace(self.values.prior, shape=Shape.initial(len(self.mean))), len(self.mean)
+        """The log of how much likelier the picks are from this observer than from one who guesses."""
+        plain, n = self.values.prior.plain(), len(self.mean)
         posterior, (_, _, count) = replace(self, values=plain.given(*self.factors.product(n))), self.picks
         factors, _ = posterior._sweep
         posterior = replace(self, factors=factors, values=plain.given(*factors.product(n)))
         _, scores = posterior._sweep
         by_picks = posterior.values.log_integral + factors.log_evidence(posterior._differences[1], scores)
-        by_noise = np.log(self.noise / self.noise_prior.median) ** 2 / NOISE_LOG_SD**2
-        by_noise += np.log1p(NOISE_LOG_SD**2 * count @ scores.noise_slope**2)
-        return float(by_picks + count @ np.log(self.picks.sizes) - by_noise / 2)
+        return by_picks - self.noise_prior.log_penalty(self.noise, scores, count)
 
     def gaps(self, picks: Picks, mean: Floats, variance: Floats) -> Gaps:
         return Gaps.of(picks, mean, variance, self.noise, self.lapse_rate, self.values.prior)

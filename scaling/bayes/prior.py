@@ -15,7 +15,7 @@ from .columns import Term
 from .picks import Bools, Floats
 from .shape import Shape
 
-OWN_WEIGHT = 0.6
+OWN_WEIGHT = 0.6  # the pseudo-count of the own parts' share
 HELD_SHARE, MIN_HELD = 0.6, 0.05
 MAX_LOG_STEP = 1.0
 
@@ -27,12 +27,13 @@ class Prior:
     shares: Floats  # of the variance: the own parts', and then each term's
     shape: Shape
     centre: Floats  # the mean of the last term, if that stands for earlier participants
+    has_open_gaps: bool = False  # in the scale of those
 
     @classmethod
     def of(
-        cls, n_stimuli: int, terms: Sequence[Term] = (), own_weight: float | None = None, centre: Floats | None = None
+        cls, n_stimuli: int, terms: Sequence[Term] = (), own_weight: float = OWN_WEIGHT, centre: Floats | None = None
     ) -> "Prior":
-        weights = np.array([own_weight or OWN_WEIGHT, *(term.weight for term in terms)])
+        weights = np.array([own_weight, *(term.weight for term in terms)])
         centre = np.zeros(n_stimuli) if centre is None else centre
         return cls(terms, weights, weights / weights.sum(), Shape.initial(n_stimuli), centre)
 
@@ -73,6 +74,10 @@ class Prior:
     def member(self) -> Floats:
         """For each term, 1 at its own features."""
         return np.repeat(np.eye(len(self.terms)), [term.features.shape[1] for term in self.terms], axis=1)
+
+    def plain(self) -> "Prior":
+        """With normal own parts. A shape that is learnt from some picks would flatter them in a test."""
+        return replace(self, shape=Shape.initial(len(self.centre)))
 
     def given(self, precision: Floats, shift: Floats) -> "Values":
         """The posterior after the factor exp(shiftᵀs - sᵀ precision s / 2)."""
