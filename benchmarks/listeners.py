@@ -51,4 +51,5 @@ after = np.mean(run(joblib.delayed(replay)(*task) for task in tasks), axis=0)
 print(f"{len(tasks)} replays\n\n| Questions | Alone | After {EARLIER} others |\n|---|---|---|")
 for count in (1, 4, 8, 12, 16, 20, QUESTIONS):
     print(f"| {count} | {alone[count - 1]:.1%} | {after[count - 1]:.1%} |")
-print(f"\nWhat {QUESTIONS} questions give alone, {np.argmax(np.append(after, 1) >= alone[-1]) + 1} give after the others.")
+needed = np.argmax(np.append(after, 1) >= alone[-1]) + 1
+print(f"\nWhat {QUESTIONS} questions give alone, {needed} give after the others.")

@@ -81,7 +81,7 @@ class BayesFit(JndFit):
     @cached_property
     def biases(self) -> dict[str, tuple[float, float]]:
         """By name: what the last interval or the rightmost place adds to a value, and its standard error, in JND."""
-        jnd, each = self.model.noise * JND_PER_NOISE, zip(self.model.biases, self.model.bias_se, strict=True)
+        jnd, each = self.model.unit * JND_PER_NOISE, zip(self.model.biases, self.model.bias_se, strict=True)
         return {
             name: (float(bias / jnd), float(se / jnd)) for name, (bias, se) in zip(self._directions, each, strict=True)
         }
@@ -166,7 +166,7 @@ class BayesFit(JndFit):
             gains, lapse_rates, biases = self.model.between.gains, self.model.lapse_rates, self.model.habits.biases
         else:
             gains, lapse_rates, biases = [1.0], [self.lapse_rate], self.model.biases[None]
-        biases = biases / self.model.noise / JND_PER_NOISE
+        biases = biases / self.model.unit / JND_PER_NOISE
         return [
             {
                 "sensitivity": float(gain),

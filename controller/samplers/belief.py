@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...scaling.bayes.picks import Bools, Floats, Picks, Response, weigh
 from ...scaling.bayes.posterior import Posterior
+from ...scaling.bayes.refits import long_from
 from . import doubt
 
 MOST_PENDING = 128
@@ -32,8 +33,9 @@ class Belief:
     def of(cls, posterior: Posterior) -> "Belief":
         picks, mean, covariance = posterior.picks.stimuli, posterior.mean, posterior.covariance
         variance, nothing = covariance.diagonal(), np.zeros((0, len(mean)))
+        recent = picks[-long_from(len(mean)) :]  # so many leave no doubt
         log_prior = doubt.log_prior(posterior)
-        log_density = log_prior + doubt.log_likelihoods(picks, mean, variance, posterior)
+        log_density = log_prior + doubt.log_likelihoods(recent, mean, variance, posterior)
         is_unbeaten = ~np.isin(np.arange(len(mean)), picks[:, 1:][posterior.picks.losers])
         return cls(posterior, len(picks), mean, variance, log_density, is_unbeaten, covariance, nothing, nothing)
 

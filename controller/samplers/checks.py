@@ -13,6 +13,7 @@ import numpy as np
 from ...scaling.bayes.estimate import Estimate
 from ...scaling.bayes.gaps import LOGIT_PER_NOISE
 from ...scaling.bayes.picks import Floats, Ints, Response
+from ...study.adaptive import PRECISION
 from .belief import Belief
 from .sampler import Goal
 
@@ -37,12 +38,12 @@ class Checks(NamedTuple):
     random: np.random.Generator
 
     def for_individual(self, bits: float) -> Ints | None:
-        """Once the order is as good as the goal needs: first the gaps, and then the spacing."""
+        """The gaps once the stimuli are in order, and the spacing once that is all that the goal still lacks."""
         by_values = self.goal.excess(*self.estimate.precision_if_spacing_known)
+        if self._is_in_order and (test := self._of_gaps()) is not None:
+            return test
         if by_values > 1:
             return self.of_attention(bits)
-        if (test := self._of_gaps()) is not None:
-            return test
         is_due = self.goal.excess(*self.estimate.precision_without_gaps) > max(1, by_values / (1 - SPACING_SHARE))
         return self._of_spacing() if is_due else None
 
@@ -50,14 +51,19 @@ class Checks(NamedTuple):
         """The same for a group's scale, to which each participant gives a few checks."""
         if len(self.latest) % GROUP_SPACING_EVERY == GROUP_SPACING_EVERY // 2:
             return self._of_spacing()
-        is_due = len(self.latest) % GROUP_GAPS_EVERY == 1
-        return self._of_gaps() if is_due and self.goal.excess(*self.estimate.precision_if_spacing_known) <= 1 else None
+        return self._of_gaps() if len(self.latest) % GROUP_GAPS_EVERY == 1 and self._is_in_order else None
 
     def of_attention(self, bits: float) -> Ints | None:
         """Every few questions, from when the stimuli are roughly in order until guessing is ruled in or out."""
         if bits < SORTING_BITS * len(self.belief.mean) or self.belief.count % ATTENTION_EVERY:
             return None
         return self._of_spacing() if abs(self.estimate.evidence) < DECISIVE_EVIDENCE else None
+
+    @property
+    def _is_in_order(self) -> bool:
+        """Well enough to tell where a gap would be."""
+        precision = self.estimate.precision_if_spacing_known
+        return precision.r >= PRECISION or self.goal.excess(*precision) <= 1
 
     def _of_gaps(self) -> Ints | None:
         posterior = self.belief.posterior

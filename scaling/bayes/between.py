@@ -103,11 +103,6 @@ class Between:
         )
 
     @property
-    def spread_log_sd(self) -> Floats:
-        """The standard error of the logarithm of each standard deviation in the spread."""
-        return 0.5 / np.sqrt(self._scores[1])
-
-    @property
     def error_log_sd(self) -> float:
         """How uncertain the log of the size of the group's errors is, because the spread is."""
         _, information, share = self._scores

@@ -20,6 +20,7 @@ LAPSE_RATE, LAPSE_PSEUDO_COUNTS = 0.012, 50
 MAX_LAPSE_RATE = 0.5
 BIAS_SD = 0.3  # of the prior, in the units of the values
 MAX_LOG_STEP = 0.15
+OVERWHELMING_EVIDENCE = 15.0
 MAX_SWEEPS, TOLERANCE = 60, 0.002
 
 
@@ -118,12 +119,17 @@ class Posterior:
     def evidence(self) -> float:
         """The log of how much likelier the picks are from this observer than from one who guesses."""
         plain, n = self.values.prior.plain(), len(self.mean)
-        posterior, (_, _, count) = replace(self, values=plain.given(*self.factors.product(n))), self.picks
-        factors, _ = posterior._sweep
-        posterior = replace(self, factors=factors, values=plain.given(*factors.product(n)))
-        _, scores = posterior._sweep
-        by_picks = posterior.values.log_integral + factors.log_evidence(posterior._differences[1], scores)
-        return by_picks - self.noise_prior.log_penalty(self.noise, scores, count)
+        values = plain.given(*self.factors.product(n))
+        if (rough := self._evidence_with(values)) > OVERWHELMING_EVIDENCE:  # it errs low, by a few units
+            return rough
+        factors, _ = replace(self, values=values)._sweep
+        values = plain.given(*factors.product(n))
+        return replace(self, factors=factors, values=values)._evidence_with(values)
+
+    def _evidence_with(self, values: Values) -> float:
+        scores = self._sweep[1]
+        by_picks = values.log_integral + self.factors.log_evidence(self._differences[1], scores)
+        return by_picks - self.noise_prior.log_penalty(self.noise, scores, self.picks.counts)
 
     def gaps(self, picks: Picks, mean: Floats, variance: Floats) -> Gaps:
         return Gaps.of(picks, mean, variance, self.noise, self.lapse_rate, self.values.prior)
@@ -134,6 +140,13 @@ class Posterior:
         for _ in range(sweeps):
             posterior = posterior._swept()
         return posterior
+
+    def extended(self, picks: Picks) -> "Posterior":
+        """With factors for the further picks, and all else as it is."""
+        factors, added = self.factors.extended(picks), slice(len(self.picks.counts), None)
+        fresh, _ = replace(self, factors=factors.take(added))._sweep
+        factors.w[added], factors.h[added] = fresh.w, fresh.h
+        return replace(self, factors=factors, values=self.values.prior.given(*factors.product(len(self.mean))))
 
     def converged(self, picks: Picks) -> "Posterior":
         """The same, with as many sweeps as it takes."""

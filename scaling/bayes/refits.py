@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # these load SciPy, which a session's first question does not
 
 SIGNIFICANT_BITS = 6  # of the counts at which there is a refit
 FIRST_SWEEPS, DOUBLING_SWEEPS, MIN_SWEEPS = 8, 6, 2
+LONG_PER_STIMULUS, MIN_LONG = 4, 1000
 
 
 def latest(count: int, n_stimuli: int) -> int:
@@ -25,18 +26,26 @@ def in_effect(count: int, n_stimuli: int) -> int:
     return latest(max(count - 1 - count // 1000 - n_stimuli // 500, 0), n_stimuli)
 
 
+def long_from(n_stimuli: int) -> int:
+    """The count, a power of two, from which further picks hardly change what the earlier ones say."""
+    return 1 << max(LONG_PER_STIMULUS * n_stimuli, MIN_LONG).bit_length()
+
+
 def parent(count: int, n_stimuli: int) -> int:
     """The count of the refit from which this one starts."""
     if count & (count - 1):
         return count & (count - 1)
-    return count // 2 if count > n_stimuli // 4 else 0
+    return 0 if count <= n_stimuli // 4 or count == long_from(n_stimuli) else count // 2
 
 
 def refitted(earlier: "Posterior", picks: "Picks") -> "Posterior":
     """From the parent's posterior."""
-    growth = 1 - len(earlier.picks.counts) / len(picks.counts)
-    sweeps = FIRST_SWEEPS if growth == 1 else MIN_SWEEPS + round(2 * growth * (DOUBLING_SWEEPS - MIN_SWEEPS))
-    return earlier.fitted(picks, sweeps)
+    before, count = len(earlier.picks.counts), len(picks.counts)
+    if before == 0:
+        return earlier.fitted(picks, FIRST_SWEEPS)
+    if before >= long_from(len(earlier.mean)):
+        return earlier.extended(picks).fitted(picks, 1 if count == 2 * before else 0)
+    return earlier.fitted(picks, MIN_SWEEPS + round(2 * (1 - before / count) * (DOUBLING_SWEEPS - MIN_SWEEPS)))
 
 
 def replayed(start: "Posterior", picks: "Picks", count: int) -> "Posterior":
