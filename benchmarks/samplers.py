@@ -1,17 +1,22 @@
 """How many responses the samplers need, and whether their promises hold. It takes about 80 minutes on one core.
 
-No default was tuned on these seeds. Name parts to run only those: table, promises, extras, finite, figures.
+No default was tuned on these seeds. Name parts to run only those: table, columns, promises, extras, finite,
+figures.
 """
 
 import argparse
+import re
 from pathlib import Path
 
 import joblib
 import numpy as np
 from sampler_runs import CAP, is_finite, promise, to_goal
 
+from support.observers import SHAPES, WITH_COLUMNS
+
 FIRST_SEED = 1_000_000
 ACM = {"name": "acm"}
+GLOSS = {"shape": "gloss", "n": 60, "m": 9, "noise": 0.07, "lapse_rate": 0.01}
 SLOW = {"slow": True}  # such a case gets fewer seeds
 TABLE = {
     "linear": {},
@@ -30,7 +35,6 @@ TABLE = {
 EXTRAS = {
     "3 picks": {"picks": 3},
     "3 picks, frozen noise": {"picks": 3, "frozen": True},
-    "two clusters": SLOW | {"shape": "two clusters"},
     "`adapt_size`": {"adapt_size": True},
     "`start_from`, agreement 0.9": SLOW | {"agreement": 0.9},
     "`start_from`, agreement 0": SLOW | {"agreement": 0.0},
@@ -45,23 +49,36 @@ EXTRAS = {
     "`acm`, random sets, full ranking": ACM | {"random_sets": True, "picks": 7},
     "`random`": {"name": "random"},
 }
+COLUMNS = {
+    "surface": {"shape": "surface"},
+    "surface, in pairs, to r ≥ 0.98": {"shape": "surface", "m": 2, "goal": 0.98},
+    "gloss": GLOSS,
+    "columns that mean nothing": {"shape": "meaningless"},
+}
 PROMISES = {
-    **{shape: {"shape": shape} for shape in ("linear", "power", "hyperbolic", "normal")},
+    **{shape: {"shape": shape} for shape in SHAPES if shape != "tied"},
     "5% lapses": {"lapse_rate": 0.05},
     "noise 0.2": {"noise": 0.2},
     "power, noise 0.1": {"shape": "power", "noise": 0.1},
+    "two clusters, 2% lapses": {"shape": "two clusters", "lapse_rate": 0.02},
+    "two clusters, 5% lapses": {"shape": "two clusters", "lapse_rate": 0.05},
     "N=20": {"n": 20},
     "N=8, M=2": {"n": 8, "m": 2},
     "N=8, M=2, noise 0.2": {"n": 8, "m": 2, "noise": 0.2},
-    "`best = 10`, `precision = 0.9`": {"best": 10, "goal": 0.9},
-    "cube": {"shape": "cube"},
-    "two clusters": SLOW | {"shape": "two clusters"},
+    "N=8, M=2, noise 0.2, bias 0.2": {"n": 8, "m": 2, "noise": 0.2, "bias": 0.2},
+    "N=12, M=2, far reference": {"n": 12, "m": 2, "shape": "far reference"},
+    "N=12, M=2, guessing": {"n": 12, "m": 2, "lapse_rate": 1},
+    "N=20, noise 0.1, `error_jnd = 0.5`": {"n": 20, "noise": 0.1, "error_jnd": 0.5},
+    "`best = 10`, `precision = 0.9`": {"best": 10, "precision": 0.9},
+    **{shape: {"shape": shape} for shape in WITH_COLUMNS if shape != "meaningless"},
+    "gloss": GLOSS,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", default=["table", "promises", "extras", "finite", "figures"])
+parser.add_argument("parts", nargs="*", default=["table", "columns", "promises", "extras", "finite", "figures"])
 parser.add_argument("--seeds", type=int, default=100)
 parser.add_argument("--slow-seeds", type=int, default=20)
+parser.add_argument("--only", default="", help="the cases whose titles match this regular expression")
 parser.add_argument("--jobs", type=int, default=-1)
 parser.add_argument("--cache", help="keep finished runs in this folder; empty it when the samplers change")
 parser.add_argument("--images", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
@@ -72,6 +89,10 @@ memory = joblib.Memory(options.cache, verbose=0)
 def runs(function, first=FIRST_SEED, slow=False, seeds=None, **keys):
     each, seeds = joblib.delayed(memory.cache(function)), seeds or (options.slow_seeds if slow else options.seeds)
     return joblib.Parallel(options.jobs)(each(first + seed, **keys) for seed in range(seeds))
+
+
+def chosen(cases):
+    return [(title, keys) for title, keys in cases.items() if re.search(options.only, title)]
 
 
 def row(*cells):
@@ -85,24 +106,33 @@ def heading(*cells):
 
 
 def table(cases):
-    heading("Case", "Responses ± SE", "Screens", "Seeds", f"At the cap of {CAP}")
-    for title, keys in cases.items():
+    heading("Case", "Responses ± SE", "Median", "Screens", "Seeds", f"At the cap of {CAP}")
+    for title, keys in chosen(cases):
         responses, screens = np.array([(run.responses[-1], run.screens[-1]) for run in runs(to_goal, **keys)]).T
         mean = f"{responses.mean():.0f} ± {responses.std(ddof=1) / len(responses) ** 0.5:.1f}"
-        row(title, mean, f"{screens.mean():.0f}", len(responses), (responses >= CAP).sum())
+        row(
+            title,
+            mean,
+            f"{np.median(responses):.0f}",
+            f"{screens.mean():.0f}",
+            len(responses),
+            (responses >= CAP).sum(),
+        )
 
 
 def promises():
-    heading("Case", "First there", "Stop", "Ratio", "There at the stop", "Median r", "Coverage at 300", "Seeds")
-    for title, keys in PROMISES.items():
-        first, stop, r, coverage = np.array(runs(promise, 3 * FIRST_SEED, **keys)).T
-        first, stop = np.median(first), np.median(stop)
-        kept = f"{np.mean(r >= keys.get('goal', 0.95)):.0%}", f"{np.median(r):.3f}"
-        row(title, f"{first:.0f}", f"{stop:.0f}", f"{stop / first:.2f}", *kept, f"{coverage.mean():.0%}", len(r))
+    heading("Case", "First there", "Stop", "Claims", "Ends on a gap", "False claims", "Intervals cover", "Seeds")
+    for title, keys in chosen(PROMISES):
+        first, stop, *shares, _, covered = np.array(runs(promise, 3 * FIRST_SEED, **keys), float).T
+        first = np.median(np.nan_to_num(first, nan=np.inf))
+        cells = (f"{share.mean():.0%}" for share in (*shares, covered))
+        row(title, f"{first:.0f}" if np.isfinite(first) else "", f"{np.median(stop):.0f}", *cells, len(stop))
 
 
 if "table" in options.parts:
     table(TABLE)
+if "columns" in options.parts:
+    table(COLUMNS)
 if "promises" in options.parts:
     promises()
 if "extras" in options.parts:

@@ -1,4 +1,4 @@
-"""The simulated observers of Motoyoshi (2020), for samplers on their own."""
+"""Simulated observers for samplers on their own: those of Motoyoshi (2020), and harder ones."""
 
 import random
 from types import SimpleNamespace
@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from psyrig.drivers.virtual.observer import choose
+from psyrig.scaling.bayes.gaps import JND_PER_NOISE
 
 SHAPES = {
     "linear": lambda x: x,
@@ -14,24 +15,85 @@ SHAPES = {
     "cube": lambda x: x**3,
     "hyperbolic": lambda x: x**2 / (0.25 + x**2),
     "normal": lambda x: 0.289 * ndtri((x * (len(x) - 1) + 0.5) / len(x)),
+    "exponential": lambda x: np.expm1(5 * x) / np.expm1(5),
+    "saturating": lambda x: 1 - (1 - x) ** 3,
     "two clusters": lambda x: 0.6 * x + 0.4 * (x > 0.7),
+    "three clusters": lambda x: 0.3 * x + 0.35 * (x > 0.3) + 0.35 * (x > 0.8),
+    "far reference": lambda x: np.where(x == 1, 1, 0.3 * x),
+    "far anchor": lambda x: np.where(x == 0, -2, x),
+    "heavy tails": lambda x: 0.06 * np.tan(2.9 * (x - 0.5)),
     "tied": lambda x: (x * 2).round() / 2,
 }
 
 
-class Observer:
-    """Values from 0 to 1 in shuffled order. With `frozen`, the noise stays the same throughout a ranking."""
+def grid(n):
+    """The two columns of a square of stimuli."""
+    x, y = np.meshgrid(*[np.linspace(0, 1, round(n**0.5))] * 2)
+    return {"x": x.ravel(), "y": y.ravel()}
 
-    def __init__(self, n, seed, shape="linear", noise=0.05, lapse_rate=0.0, frozen=False):
-        self.truth = np.random.default_rng(seed).permutation(SHAPES[shape](np.linspace(0, 1, n)))
+
+def surface(n, draw, own=0.0):
+    """A random smooth function of two columns, plus a part of each stimulus's own with so much of its sd."""
+    x, y = (columns := grid(n)).values()
+    values = draw.choice([-1, 1]) * x ** draw.uniform(0.5, 2) * (0.4 + y)
+    values += draw.uniform(0.3, 0.8) * np.sin(2.5 * y + draw.uniform(0, 2 * np.pi))
+    values += own * values.std() * draw.standard_normal(n)
+    return (values - values.min()) / np.ptp(values), columns
+
+
+def gloss(n, draw):
+    from psyrig.examples.gloss import REFLECTANCES, SATURATION
+
+    values = [most * each / (half + each) for most, half in SATURATION.values() for each in REFLECTANCES]
+    return np.array(values), {"field": np.repeat([*SATURATION], 12), "reflectance": REFLECTANCES * 5}
+
+
+def outlier(n, draw, value):
+    values, columns = surface(n, draw)
+    values[draw.integers(n)] = value
+    return values, columns
+
+
+def far_label(n, draw):
+    (values, columns), label = surface(n, draw), draw.integers(2, size=n)
+    return 0.6 * values + 2 * label, columns | {"label": label}
+
+
+WITH_COLUMNS = {
+    "surface": surface,
+    "rough surface": lambda n, draw: surface(n, draw, own=0.3),
+    "gloss": gloss,
+    "meaningless": lambda n, draw: (draw.permutation(np.linspace(0, 1, n)), grid(n)),
+    "cube of a column": lambda n, draw: (np.linspace(0, 1, n) ** 3, {"x": np.arange(n)}),
+    "far label": far_label,
+    "high outlier": lambda n, draw: outlier(n, draw, 3),
+    "low outlier": lambda n, draw: outlier(n, draw, -2),
+}
+
+
+class Observer:
+    """Values from about 0 to 1. With `frozen`, the noise stays the same throughout a ranking. `bias` is added to the
+    value in the last place."""
+
+    def __init__(self, n, seed, shape="linear", noise=0.05, lapse_rate=0.0, frozen=False, bias=0.0):
+        draw, self.columns = np.random.default_rng(seed), None
+        if shape in SHAPES:
+            self.truth = draw.permutation(SHAPES[shape](np.linspace(0, 1, n)))
+        else:
+            self.truth, self.columns = WITH_COLUMNS[shape](n, draw)
         self.settings = SimpleNamespace(noise=0 if frozen else noise, lapse_rate=lapse_rate, gumbel=False)
-        self.draw, self.frozen_noise = random.Random(f"observer {seed}"), noise * frozen
+        self.draw, self.frozen_noise, self.bias = random.Random(f"observer {seed}"), noise * frozen, bias
         self.values, self.rest = {}, set()
+
+    @property
+    def jnd(self):
+        return (self.truth - self.truth.mean()) / self.settings.noise / JND_PER_NOISE
 
     def __call__(self, shown, question=0):
         if set(shown) != self.rest:
             self.values = {i: self.truth[i] + self.frozen_noise * self.draw.gauss() for i in shown}
-        chosen = shown[choose(self.settings, [self.values[i] for i in shown], self.draw)]
+        seen = [self.values[i] + self.bias * place / (len(shown) - 1) for place, i in enumerate(shown)]
+        chosen = shown[choose(self.settings, seen, self.draw)]
         self.rest = set(shown) - {chosen}
         return chosen
 
@@ -40,3 +102,12 @@ class Observer:
             shown = sampler.next_set()
             sampler.record(shown, self(shown))
         return sampler
+
+
+def people(group, count, seed, gains=(1,), taste=0.0, **keys):
+    """Observers whose values are the group's times each of `gains` in turn, plus a deviation with sd `taste`."""
+    draw, observers = np.random.default_rng([seed, 1]), []
+    for number in range(count):
+        observers.append(Observer(len(group), seed * 1000 + number, **keys))
+        observers[-1].truth = gains[number % len(gains)] * group + taste * draw.standard_normal(len(group))
+    return observers
