@@ -63,8 +63,8 @@ def fitted(design, participants, random):
 
 
 def correlation(*study):
-    stated, scale = fitted(*study)
-    return min(stated.r, np.corrcoef(scale, VALUES)[0, 1]) >= 0.95
+    _, scale = fitted(*study)
+    return np.corrcoef(scale, VALUES)[0, 1] >= 0.97
 
 
 def error(*study):
@@ -75,9 +75,9 @@ def error(*study):
 CASES = {
     "all pairs, two neighbours differ": (PAIRS, "--responses 28 --tell-apart s3 s4", wald_test),
     "all pairs, two groups differ": (PAIRS, "--responses 28 --group-shift s3=2", groups),
-    "all pairs, an error of 0.5 JND": (PAIRS, "--responses 28 --group-error-jnd 0.5", error),
+    "all pairs, a stated error of 0.5 JND": (PAIRS, "--responses 28 --group-error-jnd 0.5 --stated", error),
     "bayes, two stimuli differ": (ADAPTIVE, "--responses 15 --tell-apart s2 s4", interval),
-    'bayes with aim = "group", r ≥ 0.95': (POOLED, "--responses 15 --group-precision 0.95", correlation),
+    'bayes with aim = "group", r ≥ 0.97': (POOLED, "--responses 15 --group-precision 0.97", correlation),
 }
 
 

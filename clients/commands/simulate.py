@@ -4,13 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from . import app
-from .fit import Columns, ParticipantsFile, Sheet, Where
+from .fit import Columns, ParticipantsFile, Pool, Sheet, Where
 
 ONE, MANY = "How long does one participant take?", "How many participants?"
 
 
-def _option(panel: str, text: str, **settings: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, **{"show_default": False, **settings})
+def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **{"show_default": False, **settings})
 
 
 @app.command(rich_help_panel="Set up")
@@ -31,6 +31,7 @@ def simulate(
     group_error_jnd: Annotated[
         float | None, _option(MANY, "For this error of the group's scale.", min=0.01, max=100)
     ] = None,
+    stated: Annotated[bool, _option(MANY, "The fit must also state that precision.", "--stated")] = False,
     tell_apart: Annotated[
         tuple[str, str] | None, _option(MANY, "To find that these two stimuli differ.", metavar="NAME NAME")
     ] = None,
@@ -62,6 +63,7 @@ def simulate(
         str | None, _option(MANY, "To find the difference between the pilot's two groups.", metavar="COLUMN")
     ] = None,
     where: Where = None,
+    pool: Pool = None,
     column: Columns = None,
     sheet: Sheet = None,
     participants: ParticipantsFile = None,
@@ -83,8 +85,8 @@ def simulate(
     from ..simulating.scenario import Scenario
     from ..simulating.workers import workers
 
-    goals = group_precision, group_error_jnd, tell_apart, group_shift or None, group_sensitivity
-    reading = pilot, by, where or None, column or None, sheet, participants
+    goals = group_precision, group_error_jnd, stated, tell_apart, group_shift or None, group_sensitivity
+    reading = pilot, by, where or None, pool or None, column or None, sheet, participants
     request = Request(*goals, power, responses or None, max_participants, studies, *reading)
     is_about_one, is_about_many = any([sampler, observers, goal, goal_jnd, most]), request != Request()
     if is_about_one and is_about_many:

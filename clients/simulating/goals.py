@@ -36,9 +36,10 @@ class Goal(Protocol):
 
 @dataclass(frozen=True)
 class GroupScale:
-    """The fit must state the precision, and the truth must bear it out."""
+    """The fitted scale is so near the true one."""
 
     precision: Precision
+    is_stated: bool  # and the fit, which claims only what is very likely, must say so too
     usual_studies: ClassVar[int] = 40  # a precision varies little between studies
     chance: ClassVar[str] = "chance"
 
@@ -46,14 +47,17 @@ class GroupScale:
         fit = BayesFit(described(_choices(table), scenario.columns, _numbers(scenario)))
         scale, truth = fit.scale.reindex(_numbers(scenario)).to_numpy(), groups[0].values
         error_jnd = error_of(scale, truth / groups[0].one_jnd) if self.precision.error_jnd else 0.0
-        worse = min(fit.precision.r, quality_of(scale, truth)), max(fit.precision.error_jnd, error_jnd)
-        return self.precision.excess(*worse) <= 1
+        is_true = self.precision.excess(quality_of(scale, truth), error_jnd) <= 1
+        return is_true and (not self.is_stated or self.precision.excess(*fit.precision) <= 1)
 
     def in_words(self, scenario: Scenario) -> str:
         r, error_jnd = self.precision
         wishes = [f"r ≥ {r:g}"] if r else []
         wishes += [f"an error of at most {error_jnd:g} JND"] if error_jnd else []
-        return f"the group's scale has {' or '.join(wishes)}, both as `psyrig fit --model jnd` states it and in truth"
+        words = f"the group's scale from `psyrig fit --model jnd` has {' or '.join(wishes)}"
+        if self.is_stated:
+            return f"{words}, and the fit states as much"
+        return f"{words} in truth. The fit itself will be more cautious; --stated plans for its figure"
 
 
 @dataclass(frozen=True)

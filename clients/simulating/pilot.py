@@ -31,14 +31,18 @@ USUAL_DIFFERENCE_JND = 0.5  # between two groups, at each stimulus: the scale of
 class Pilot:
     """One block of some earlier responses, as one group of participants or as the two that `by` tells apart."""
 
-    def __init__(self, table: pd.DataFrame, scenario: Scenario, by: str | None) -> None:
-        self._scenario, parts = scenario, _of_block(split(table, by or ()), scenario, column_names(by or ()))
+    def __init__(self, table: pd.DataFrame, scenario: Scenario, by: str | None, pool: Sequence[str] = ()) -> None:
+        self._scenario, parts = scenario, _of_block(split(table, by or (), pool), scenario, column_names(by or ()))
         if by and len(parts) != 2:
             raise Refusal(f"--by {by} must give two groups, and gives {len(parts)}. Choose two with --where.")
+        if by and (both := [name for name in parts[0].choices.participants if name in parts[1].choices.participants]):
+            raise Refusal(f"--by {by} must give two groups of other people, and both have {named(both)}.")
+        self.notes = parts[0].choices.notes  # on how its table was read
         self._fits = [_fitted(part, scenario) for part in parts]
 
     def in_words(self) -> str:
-        return "a pilot of " + ", and of ".join(_in_words(each) for each in self._fits)
+        kind = "simulated pilot" if self._fits[0].choices.simulated else "pilot"
+        return f"a {kind} of " + ", and of ".join(_in_words(each) for each in self._fits)
 
     @property
     def has_spread(self) -> bool:
@@ -84,7 +88,10 @@ def _of_block(parts: list[Part], scenario: Scenario, by: Sequence[str]) -> list[
     own = {scenario.block.attribute.casefold(), scenario.block.group.casefold()}
     if found := [part for part in parts if own >= set(block(part))]:
         return found
-    raise Refusal(f"it holds several blocks, such as {label(parts[0].choices.group)}. Choose one with --where.")
+    raise Refusal(
+        f"it holds several blocks, such as {label(parts[0].choices.group)}. "
+        "Choose one with --where, or join them with --pool."
+    )
 
 
 def _fitted(part: Part, scenario: Scenario) -> BayesFit:

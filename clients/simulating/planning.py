@@ -18,7 +18,8 @@ from .workers import Run
 LADDER = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768)  # the numbers of participants tried
 SCOUTS_SHARE, MIN_SCOUTS = 0.2, 8  # of the studies; they alone try a design first
 SCOUTS_MARGIN = 0.15  # a design in which they fall so far short of the power is passed over
-SLOPE_STEPS = 4
+LAST_MARGIN = 0.4  # at the largest design, where no later step can make up for their bad luck
+SLOPE_STEPS = 4  # the last so many give the slope by which an error in the share becomes one in participants
 OVERHEAD_MINUTES = 10  # to receive and instruct a participant
 
 
@@ -104,14 +105,15 @@ class _Search:
     def row(self, responses: int) -> Row:
         planning, row, everyone = self._planning, Row(responses), len(self._cohorts)
         scouts = min(max(round(everyone * SCOUTS_SHARE), MIN_SCOUTS), everyone)
-        ladder = [*(n for n in LADDER if n < planning.max_participants), planning.max_participants]
+        ladder = [*(n for n in LADDER if n < 0.9 * planning.max_participants), planning.max_participants]
 
         def share(participants: int, studies: int) -> float:
             row.cells[participants] = self._cell(participants, responses, studies)
             return row.cells[participants].share
 
         for step, participants in enumerate(ladder):
-            is_near = share(participants, scouts) >= planning.power - SCOUTS_MARGIN
+            margin = LAST_MARGIN if participants == ladder[-1] else SCOUTS_MARGIN
+            is_near = share(participants, scouts) >= planning.power - margin
             if is_near and share(participants, everyone) >= planning.power:
                 while step > 0 and share(ladder[step - 1], everyone) >= planning.power:
                     step -= 1

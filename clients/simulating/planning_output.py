@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...controller.questions import ALL_PAIRS
-from ...scaling.text import Grid, aligned, counted
+from ...scaling.text import Grid, aligned, counted, notes
 from ..report.style import GREY, styled
 from .output import people_in_words
 from .pilot import Pilot
@@ -36,6 +36,7 @@ def summary(planning: Planning, rows: list[Row], pilot: Pilot | None) -> Iterato
     )
     yield f"The hours count {OVERHEAD_MINUTES} minutes to receive each participant."
     yield f"\n{_advice(planning, rows)}"
+    yield from notes(pilot.notes if pilot else ())
     simulation = scenario.people.simulation
     if not ((pilot and pilot.has_spread) or simulation.sensitivity_sd or simulation.taste_sd):
         yield (
@@ -64,6 +65,7 @@ def figure(planning: Planning, rows: list[Row]) -> Figure:
     trade.set(xlabel="Minutes each", ylabel=people, xlim=(0, 1.3 * rows[-1].minutes), ylim=(0, None))
     trade.set_title(f"Needed for {planning.power:.0%}, with 95% intervals")
     if not any(row.needed for row in rows):
+        trade.set_ylim(0, planning.max_participants)
         trade.text(0.5, 0.5, f"More than {planning.max_participants}", ha="center", transform=trade.transAxes)
     for axis in (growth.xaxis, trade.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))

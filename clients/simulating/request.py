@@ -26,10 +26,11 @@ ADAPTIVE_SAVING = 2  # a sampler takes milliseconds for each response, so fewer 
 
 @dataclass(frozen=True)
 class Request:
-    """Each field is an option of `psyrig simulate`, and None if it was left out."""
+    """Each field is an option of `psyrig simulate`, with its default if it was left out."""
 
     group_precision: float | None = None
     group_error_jnd: float | None = None
+    stated: bool = False
     tell_apart: tuple[str, str] | None = None
     group_shift: Sequence[str] | None = None
     group_sensitivity: float | None = None
@@ -40,18 +41,19 @@ class Request:
     pilot: Path | None = None
     by: str | None = None
     where: Sequence[str] | None = None
+    pool: Sequence[str] | None = None
     column: Sequence[str] | None = None
     sheet: str | None = None
     participants: Path | None = None
 
     def read_pilot(self, scenario: Scenario) -> Pilot | None:
         if self.pilot is None:
-            if self.by or self.where or self.column or self.sheet or self.participants:
-                raise UserError("--by, --where, --column, --sheet and --participants read a pilot. Add --pilot DATA.")
+            if self.by or self.where or self.pool or self.column or self.sheet or self.participants:
+                raise UserError("--by and the options for rows read a pilot. Add --pilot DATA.")
             return None
         table = read_comparisons(self.pilot, self.where or (), self.column or (), self.sheet, self.participants)
         with refusals(self.pilot):
-            return Pilot(table, scenario, self.by)
+            return Pilot(table, scenario, self.by, self.pool or ())
 
     def planning(self, scenario: Scenario, pilot: Pilot | None, seed: int) -> Planning:
         goal, lengths = self._goal(scenario), self._lengths(scenario)
@@ -75,7 +77,7 @@ class Request:
 
     def _goal(self, scenario: Scenario) -> Goal:
         has_precision = bool(self.group_precision or self.group_error_jnd)
-        if sum([has_precision, bool(self.tell_apart), self._has_second_group, bool(self.by)]) > 1:
+        if sum([has_precision or self.stated, bool(self.tell_apart), self._has_second_group, bool(self.by)]) > 1:
             raise UserError(
                 "Plan for one goal at a time: a precision, --tell-apart, a second group that you describe, or --by."
             )
@@ -84,8 +86,8 @@ class Request:
         if self.tell_apart:
             return TellApart(*(_place("--tell-apart", name, scenario) for name in self.tell_apart))
         if has_precision or scenario.adaptive.aim != "group":
-            return GroupScale(Precision.of(self.group_precision, self.group_error_jnd))
-        return GroupScale(Precision.of(scenario.adaptive.precision, scenario.adaptive.error_jnd))
+            return GroupScale(Precision.of(self.group_precision, self.group_error_jnd), self.stated)
+        return GroupScale(Precision.of(scenario.adaptive.precision, scenario.adaptive.error_jnd), self.stated)
 
     def _require_effect(self, scenario: Scenario, goal: Goal) -> None:
         values = scenario.people.values

@@ -58,6 +58,11 @@ def test_a_study_that_aims_at_the_group_is_planned_for_its_own_precision(study):
     assert needed(printed) <= 4
 
 
+def test_a_precision_that_the_fit_must_state_takes_more_people(study):
+    options = [study(ALL_PAIRS, VARIED), "--group-error-jnd", 0.7, "--responses", 45]
+    assert needed(planned(*options)) < needed(planned(*options, "--stated"))
+
+
 def test_participants_go_on_from_earlier_ones_and_a_cohort_grows_in_any_steps(study):
     scenario = scenario_of(study('[adaptive]\naim = "group"\nset_size = 2'))
     cohort = Cohort([scenario.people], "1")
@@ -144,6 +149,9 @@ def test_a_question_without_an_answer_is_refused(study, options, said):
     assert said in refusal("simulate", study(ALL_PAIRS), *options)
 
 
-def test_a_pilot_of_other_stimuli_is_refused(study, tmp_path):
+def test_a_pilot_that_does_not_fit_the_question_is_refused(study, tmp_path):
     judged_pairs({"a": 1, "b": 2}, 2).to_csv(tmp_path / "pilot.csv", index=False)
     assert "no response to 's0'" in refusal("simulate", study(), "--pilot", tmp_path / "pilot.csv")
+    pd.concat(judged_pairs(FLAT, 2).assign(scene=name) for name in "xy").to_csv(tmp_path / "pilot.csv", index=False)
+    assert "Choose one with --where" in refusal("simulate", study(), "--pilot", tmp_path / "pilot.csv")
+    assert "both have 'P0'" in refusal("simulate", study(), "--pilot", tmp_path / "pilot.csv", "--by", "scene")
