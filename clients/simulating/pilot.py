@@ -23,7 +23,7 @@ from .goals import described
 from .people import People
 from .scenario import Scenario
 
-DRAWS = 2000
+DRAWS = 2000  # at the least, to know the errors of two groups by
 PRIOR_DF = 2  # of the spread between people, so that a pilot of two or three allows no absurd one
 USUAL_DIFFERENCE_JND = 0.5  # between two groups, at each stimulus: the scale of a half-Cauchy prior
 
@@ -58,10 +58,8 @@ class Pilot:
         return [[self._people(found, own[study], random) for found, own in each] for study in range(count)]
 
     def _scales(self, found: BayesFit, count: int, random: np.random.Generator) -> Floats:
-        """In JND. The size of the whole scale is uncertain too, as the noise is."""
-        estimate = found.estimate
-        scales = random.multivariate_normal(estimate.mean, estimate.covariance, count, method="cholesky")
-        scales *= random.lognormal(0, np.sqrt(estimate.stretch[1].mean()), (count, 1)) / JND_PER_NOISE
+        """In JND, for the stimuli of the block."""
+        scales = random.permutation(found.estimate.scales(2 * count))[:count]
         scales = scales[:, list(map(finder(found.stimuli), self._scenario.names))]
         return scales - scales.mean(axis=1, keepdims=True)
 

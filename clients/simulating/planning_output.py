@@ -53,7 +53,8 @@ def figure(planning: Planning, rows: list[Row]) -> Figure:
     growth, trade = drawn.subplots(1, 2)
     for row in rows:
         shares, errors = zip(*((100 * cell.share, 100 * cell.se) for cell in row.cells.values()), strict=True)
-        bars = growth.errorbar(list(row.cells), shares, errors, marker="o", elinewidth=0.7, label=str(row.responses))
+        label = f"{row.responses} responses each"
+        bars = growth.errorbar(list(row.cells), shares, errors, marker="o", elinewidth=0.7, label=label)
         if row.needed:
             (middle, low, high), colour = row.needed, bars.lines[0].get_color()
             trade.errorbar(row.minutes, middle, [[middle - low], [high - middle]], marker="o", color=colour)
@@ -61,7 +62,7 @@ def figure(planning: Planning, rows: list[Row]) -> Figure:
     growth.axhline(100 * planning.power, color=GREY, linestyle=":")
     growth.set(xlabel=people, ylabel=f"{chance.title()} (%)", ylim=(-3, 103), xlim=(0, None))
     growth.set_title("Studies that meet the goal, ± 1 SE")
-    growth.legend(title="Responses each", loc="best")
+    drawn.legend(loc="outside lower center", ncols=min(len(rows), 4))
     trade.set(xlabel="Minutes each", ylabel=people, xlim=(0, 1.3 * rows[-1].minutes), ylim=(0, None))
     trade.set_title(f"Needed for {planning.power:.0%}, with 95% intervals")
     if not any(row.needed for row in rows):
