@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,15 @@ MAX_LEVELS_OF_A_MEASURE = 20
 MIN_PARTICIPANTS = 6
 
 
+def factorized(table: pd.DataFrame, name: str) -> tuple[Ints, Any]:
+    """A code for each row, and the cell of each code."""
+    values = table[name] if table[name].dtype != object else table[name].astype(str)  # a cell may hold a list
+    return pd.factorize(values.array, use_na_sentinel=False)
+
+
 class Column:
     def __init__(self, table: pd.DataFrame, name: str) -> None:
-        values = table[name] if table[name].dtype != object else table[name].astype(str)  # a cell may hold a list
-        self.code, cells = pd.factorize(values.array, use_na_sentinel=False)
+        self.code, cells = factorized(table, name)
         self.name, self.cells = name, [as_text(cell) for cell in cells.tolist()]
         self.texts = ["" if cell in MISSING else cell.casefold() for cell in self.cells]
         self.is_filled = any(self.texts)

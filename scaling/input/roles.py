@@ -20,10 +20,10 @@ OF_A_RESPONSE = [*dict.fromkeys(column for form in FORMS for column in form), "c
 ROLES = [*OF_A_RESPONSE, "participant", "first_side", "attribute", "excerpt", "group", *LEFT_OUT, "response_time_s"]
 ROLES += [IGNORE]
 
-_ID = "( ?(id|no|nr|num|number|name|code))?"
+_ID = "( ?(id|no|nr|num|number|index|idx|name|code))?"
 PARTICIPANT = re.compile(
     "(participant|subject|subj|sub|observer|listener|viewer|judge|rater|assessor|evaluator|annotator|panell?ist"
-    f"|respondent|worker|user|voter|proband|vpn?|ppt|pid|prolific pid){_ID}"
+    f"|respondent|person|tester|taster|grader|labell?er|worker|user|voter|proband|vpn?|ppt|pid|prolific pid){_ID}"
 )
 BLOCK = re.compile(f"(attribute|criterion|excerpt|scene|content|song|clip|programme|material){_ID}")
 COUNT = re.compile("counts|tally|((n|num|number of) ?)?votes|(n|num|number of) ?(judge?ments|choices|wins)")

@@ -19,6 +19,7 @@ from .roles import BLOCK, Assigned, Roles, lower_names, require_column, with_usu
 from .unused import check_unused
 
 MOST_PARTS = 20_000
+MAX_TINY_BLOCKS = 5
 CATALOGUE = "catalogue"  # in a table's `attrs`
 
 
@@ -173,13 +174,18 @@ def _unmarked(table: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 def _blocks(table: pd.DataFrame, by: Sequence[str], pool: Sequence[str]) -> list[str]:
     """The columns that tell blocks apart. In other people's tables, a 'group' is one of participants."""
-    usual = [column for column in table.columns if BLOCK.fullmatch(words(column))]
+    usual = [column for column in table.columns if BLOCK.fullmatch(words(column)) and _recurs(table, column)]
     columns = list(dict.fromkeys(["attribute", "excerpt", *usual]))
     if is_export(table):
         # An export repeats 'group' under the study's own name for it.
         alias = [c for c in ("excerpt", *by, *pool) if c in table and _are_equal(table, c, "group")]
         columns = ["study", "attribute", alias[-1] if alias else "group"]
     return [column for column in columns if column in table and column not in pool and _varies(table, column)]
+
+
+def _recurs(table: pd.DataFrame, column: str) -> bool:
+    """A block has several judgments. Where each row has a clip of its own, only one scale over all can be meant."""
+    return "count" in table or len(table[column].unique()) <= max(len(table) / 2, MAX_TINY_BLOCKS)
 
 
 def _are_equal(table: pd.DataFrame, column: str, other: str) -> bool:

@@ -10,32 +10,37 @@ import pandas as pd
 from ..choices import Choices, Ints
 from ..errors import Refusal, named
 from ..people.residuals import Residuals
-from .evidence import FALSE_ALARMS, Column, Responses
-from .forms import NO, refuse_rows
+from .evidence import FALSE_ALARMS, MAX_LEVELS_OF_A_MEASURE, Column, Responses, factorized
+from .forms import NO, is_export, refuse_rows
 from .roles import IGNORE, OWN_NAMES, ROLES, option, quoted, words
 from .ties import AS_AN_ANSWER, NO_TIES_YET, PLAINLY, tie_cause
 
 # What only numbers the trials or describes the answer, by the last words of its name. psyrig's, PsychoPy's and
 # jsPsych's own columns are among these.
 HARMLESS = re.compile(
-    r"(.* )?(trial( ?(n|no|nr|num|number|id|index))?|index|row|unnamed \d+|seed|date|datetime|timestamp|utc|elapsed"
-    r"|(rt|latency|(response|reaction|decision) ?time)( .*)?|ms|sec|seconds|onset|offset|started|stopped|t"
+    r"(.* )?(trial( ?(n|no|nr|num|number|id|index))?|row|unnamed \d+|date|datetime|timestamp|utc|elapsed"
+    r"|(rt|latency|(response|reaction|decision) ?time)( .*)?|started|stopped|t"
     r"|this(n|repn|trialn|index)|ran|order|exp(name|start|version)|psychopyversion|framerate|os|corr(ans|ect)?"
-    r"|keys?|(left|mid|right)?button|clicked name|confidence|certainty|notes?|comments?|remarks?|age|sex|gender)"
+    r"|keys|(left|mid|right)?button|clicked name|confidence|certainty|age|sex|gender)"
     r"|(shown|chosen|mouse) .*|sampler|adaptive columns"
-    r"|sequential|slot|sitting|positions|pick|attempt|replays|clean|dropped frames"
-    r"|underruns|late|calibration|device|files|(max )?image scale"
+    r"|sequential|slot|sitting|positions|pick|attempt|replays|clean|dropped frames|underruns|late|(max )?image scale"
+)
+# What is harmless in an export, and where it has many values. With a few it may be a condition, as a device is.
+INCIDENTAL = re.compile(
+    r"(.* )?(index|seed|ms|sec|seconds|onset|offset|key|notes?|comments?|remarks?)|calibration|device|files"
 )
 # What is no count and needs no note, but may still part the responses, as before and after a training does.
 ROUTINE = re.compile(
-    r"(.* )?(session|block|run|rep|repeat|repetition|round|day|time|duration|question|id)( ?(id|n[or]?))?"
+    r"(.* )?(session|block|run|rep|repeat|repetition|round|game|match|day|year|season|time|duration|question|id)"
+    rf"( ?(id|n[or]?))?|{INCIDENTAL.pattern}"
 )
 COUNTS = re.compile(r"n|num|count|freq|frequency|wins|(\w+ )?weights?|times|total|(n|num) ?(trials|obs|responses)")
 LOSSES = re.compile(r"(.* )?(losses|lost|defeats)")
 TIES = re.compile(
-    r"((is|was|n|num) ?)?(tie[ds]?|draw[ns]?|equal|same|undecided|indifferent|no ?(pref|diff)(erence)?)"
-    r"( ?(flag|count))?"
+    r"((is|was|n|num) ?)?(tie[ds]?|draw[ns]?|equal|same|undecided|indifferent|no ?(pref|diff)(erence)?"
+    r"|can(not| ?t) ?(tell|decide)|unentschieden|gleich|egal)( ?(flag|count))?"
 )
+OUTCOME = re.compile(r"(.* )?(outcome|result|verdict|score)")
 EXCLUSIONS = re.compile(r"((is|was) ?)?((in|ex)cluded?|(in)?valid|outlier|discard(ed)?|rejected|skip(ped)?|time ?out)")
 NOT_IN_EARNEST = re.compile(r"((is|was) ?)?(practi[cs]e|training|warm ?up|familiari[sz]ation|catch)( trials?)?")
 MAX_COUNT = 1e8  # a larger number is a time or an ID
@@ -44,7 +49,7 @@ PLACE = re.compile(r"[12]|\b(a|b|first|second|left|right|winner|loser)\b")
 
 def check_unused(table: pd.DataFrame, choices: Choices, block: Ints, used: Sequence[str]) -> list[str]:
     """Refuse the first column that matters, and give a note on those that might have. `block` codes each row's."""
-    names = [name for name in table.columns if name not in (*ROLES, *used) and not HARMLESS.fullmatch(words(name))]
+    names = [name for name in table.columns if name not in (*ROLES, *used) and not _is_harmless(table, name)]
     responses = Responses(table, choices, block)
     columns = [column for name in names if (column := Column(table, name)).is_filled]
     for column in columns:
@@ -63,11 +68,19 @@ def check_unused(table: pd.DataFrame, choices: Choices, block: Ints, used: Seque
     return []
 
 
+def _is_harmless(table: pd.DataFrame, name: str) -> bool:
+    if HARMLESS.fullmatch(words(name)):
+        return True
+    if not INCIDENTAL.fullmatch(words(name)):
+        return False
+    return is_export(table) or len(factorized(table, name)[1]) > MAX_LEVELS_OF_A_MEASURE
+
+
 def _refuse_marks(column: Column, responses: Responses) -> None:
     """Marks of ties, and of rows that were not meant to count."""
     name, title = column.name, words(column.name)
     dismissal = f"If the column means something else, add {option(IGNORE, name)}."
-    is_outcome = responses.form == ("winner", "loser") and len(column.cells) <= 3
+    is_outcome = (responses.form == ("winner", "loser") or OUTCOME.fullmatch(title)) and len(column.cells) <= 3
     for code, (cell, text) in enumerate(zip(column.cells, column.texts, strict=True)):
         if TIES.fullmatch(title) and text not in NO and "count" in responses.table and column.is_whole:
             raise Refusal(

@@ -39,7 +39,7 @@ def coded(one, other, name="chosen"):
     return PAIRS.drop(columns="chosen").assign(**{name: np.where(IS_FIRST, one, other)})
 
 
-@pytest.mark.parametrize("name", ["Observer", "subject_id", "ListenerID", "rater no."])
+@pytest.mark.parametrize("name", ["Observer", "subject_id", "ListenerID", "rater no.", "person", "subject_index"])
 def test_usual_names_for_the_participants(saved, name):
     path = saved(PAIRS.rename(columns={"participant": name}))
     assert fitted(path)["fits"][0]["n_participants"] == 8
@@ -78,6 +78,18 @@ def test_a_column_that_parts_the_responses_is_refused_with_options_that_work(sav
     path = saved(pd.concat(half.assign(Raum=label) for half, label in zip(halves, labels, strict=True)))
     by, pool = offered(refusal("fit", path))
     assert (len(fitted(path, *by)["fits"]), len(fitted(path, *pool)["fits"])) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["device", "key", "image_index", "soa_ms", "seed"])
+def test_a_condition_with_a_harmless_name_is_asked_about_only_where_it_parts_the_responses(saved, name):
+    other = judged_pairs(OPPOSITE, listeners=8, repetitions=2).drop(columns="first_side")
+    assert f"--by {name}" in refusal("fit", saved(pd.concat([PAIRS.assign(**{name: 5}), other.assign(**{name: 9})])))
+    assert scale_of(saved(pd.concat([PAIRS.assign(**{name: 5}), PAIRS.assign(**{name: 9})]))) == SCALE
+
+
+def test_a_clip_for_each_row_makes_no_blocks_and_a_year_is_no_count(saved):
+    assert scale_of(saved(PAIRS.assign(clip_id=[f"c{row}" for row in PAIRS.index]))) == SCALE
+    assert len(scale_of(saved(COUNTS.drop(columns="count").assign(year=[2001, 2003] * 3)))) == 3
 
 
 def test_many_blocks_under_an_unknown_name_are_asked_about():
@@ -142,6 +154,9 @@ def test_harmless_columns_are_hardly_ever_refused(repetitions):
     [
         COUNTS.assign(ties=[3, 0, 0, 0, 0, 0]),
         PAIRS.assign(is_tie=PAIRS.index % 9 == 0),
+        PAIRS.assign(cant_tell=PAIRS.index % 9 == 0),
+        PAIRS.assign(result=np.where(PAIRS.index % 9, "win", "equal")),
+        PAIRS.assign(note=np.where(PAIRS.index % 9, "", "tie")),
         PAIRS.assign(chosen=PAIRS["chosen"].mask(PAIRS.index % 9 == 0, "No preference")),
         COUNTS.drop(columns="count").assign(result=["win"] * 5 + ["draw"]),
         COUNTS.drop(columns="count").assign(score=[1] * 5 + [0.5]),
@@ -233,10 +248,17 @@ def test_pwcmps_file_fits_as_it_is(named):
 
 
 def test_two_pairs_of_numbers_are_no_count_matrix():
-    for pairs in ([(1, 2), (3, 1)], [[1, 2], [3, 1]], zip([1, 3], [2, 1], strict=True), [(0, 1), (2, 0)]):
+    for pairs in (
+        [(1, 2), (3, 1)],
+        np.array(lists := [[1, 2], [3, 1]]),
+        lists,
+        zip([1, 3], [2, 1], strict=True),
+        [(0, 1), (2, 0)],
+    ):
         fit = scaling.fit(pairs, penalised=True)
         assert (len(fit.stimuli), fit.choices.n_judgments) == (3, 2)
-    assert scaling.fit([[0, 3], [1, 0]]).values == pytest.approx([0.75, 0.25])
+    for matrix in ([[0, 3], [1, 0]], [[0.5, 3], [1, 0.5]], np.array([[np.nan, 3], [1, np.nan]])):
+        assert scaling.fit(matrix).values == pytest.approx([0.75, 0.25])
     with pytest.raises(scaling.Refusal, match="no count matrix"):
         scaling.fit([(1, 2, 5), (2, 3, 4), (3, 1, 2)])
 
