@@ -27,7 +27,8 @@ PARTICIPANT = re.compile(
 )
 BLOCK = re.compile(f"(attribute|criterion|excerpt|scene|content|song|clip|programme|material){_ID}")
 COUNT = re.compile("counts|tally|((n|num|number of) ?)?votes|(n|num|number of) ?(judge?ments|choices|wins)")
-STIMULUS = re.compile("(condition|cond|stimulus|stim|item|option|sample|model|method|image|img|sound|video) ?([ab12])")
+_THING = "(?:condition|cond|stimulus|stim|item|option|sample|model|method|system|player|image|img|sound|video)"
+STIMULUS = re.compile(f"{_THING} ?([ab12]|left|right)|(left|right) ?{_THING}")
 ANSWER = re.compile("chosen|choice|selection|selected|response|resp|answer|winner|preferred|preference")
 # The name of a column of flags that says which stimulus a TRUE stands for, such as is_A_selected.
 _SIDE, _WON = "(a|b|1|2|first|second|left|right)", "(?:selected|chosen|chose|picked|preferred|better|wins?|won)"
@@ -137,7 +138,7 @@ def _usual_form(free: Sequence[str], standard: Sequence[str]) -> dict[str, list[
     """The two stimuli and the answer, where just one column has a usual name for each."""
     found = {}
     if not any(set(form[:-1]) <= set(standard) for form in FORMS if form[-1] == "chosen"):
-        sides = {name: match[2] if (match := STIMULUS.fullmatch(words(name))) else name for name in free}
+        sides = {name: match[1] or match[2] if (match := STIMULUS.fullmatch(words(name))) else name for name in free}
         found["a"] = [name for name in free if sides[name] in ("a", "1", "left")]
         found["b"] = [name for name in free if sides[name] in ("b", "2", "right")]
     if "chosen" not in standard:

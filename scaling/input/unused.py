@@ -34,7 +34,10 @@ ROUTINE = re.compile(
     r"(.* )?(session|block|run|rep|repeat|repetition|round|game|match|day|year|season|time|duration|question|id)"
     rf"( ?(id|n[or]?))?|{INCIDENTAL.pattern}"
 )
-COUNTS = re.compile(r"n|num|count|freq|frequency|wins|(\w+ )?weights?|times|total|(n|num) ?(trials|obs|responses)")
+COUNTS = re.compile(
+    r"n|num|((vote|response|judge?ment|choice|win) ?)?(count|cnt)|freq|frequency|wins|(\w+ )?weights?|w|wt|times|total"
+    r"|(n|num|number of) ?(trials|obs\w*|resp\w*|times|comparisons)|occurrences|multiplicity|anzahl|häufigkeit"
+)
 LOSSES = re.compile(r"(.* )?(losses|lost|defeats)")
 TIES = re.compile(
     r"((is|was|n|num) ?)?(tie[ds]?|draw[ns]?|equal|same|undecided|indifferent|no ?(pref|diff)(erence)?"

@@ -99,6 +99,16 @@ def test_many_blocks_under_an_unknown_name_are_asked_about():
         scaling.fit(table)
 
 
+@pytest.mark.parametrize("name", ["vote_count", "n_resp", "Anzahl"])
+def test_a_name_for_counts_is_asked_about_also_where_outcomes_recur(saved, name):
+    assert f"--column count={name.lower()}" in refusal("fit", saved(PAIRS.assign(**{name: PAIRS.index % 5 + 2})))
+
+
+@pytest.mark.parametrize("names", [("left_image", "right_image"), ("StimLeft", "StimRight"), ("player1", "player2")])
+def test_usual_names_for_the_two_stimuli(saved, names):
+    assert scale_of(saved(PAIRS.rename(columns={"first": names[0], "second": names[1]}))) == SCALE
+
+
 def test_shares_in_place_of_counts_are_not_passed_over(saved):
     table = COUNTS.drop(columns="count").assign(anteil=["90%", "10%", "80.5%", "19.5%", "70%", "30%"])
     assert "takes only whole counts" in refusal("fit", saved(table))
