@@ -36,7 +36,7 @@ def changes_of_task(old: Started, new: Started) -> Iterator[str]:
     yield from (f"{file} has changed" for file, digest in new.files.items() if old.files.get(file, digest) != digest)
     asked = {(block.attribute, block.group): block.question for block in old.blocks}
     yield from dict.fromkeys(
-        f"the question was {question!r}"
+        f"the question was {question!r} and is now {block.question!r}"
         for block in new.blocks
         if (question := asked.get((block.attribute, block.group), block.question)) != block.question
     )

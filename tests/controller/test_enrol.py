@@ -26,7 +26,8 @@ def test_a_later_participant_gets_the_same_stimuli_or_another_studys_name(tmp_pa
     Image.new("L", (8, 8), 99).save(tmp_path / "b.png")
     study.write_text(study.read_text().replace("Which?", "Darker?") + "\n[picture]\nduration_s = 1")
     with pytest.raises(
-        UserError, match=r"b\.png has changed\n- the question was 'Which\?'\n- picture\.duration_s was None"
+        UserError,
+        match=r"b\.png has changed\n- the question was 'Which\?' and is now .*\n- picture\.duration_s was None",
     ):
         take_part(study, "P3")
     study.write_text(f'name = "After the pilot"\n{study.read_text()}')
