@@ -1,6 +1,7 @@
 """What a file is: a sound, a picture, something that psyrig cannot present, or no stimulus at all."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from .audio import SOUND_SUFFIXES
@@ -51,6 +52,12 @@ def is_media(path: Path) -> bool:
 def is_album_cover(file: str) -> bool:
     """Media players put these beside sounds, unasked."""
     return bool(re.fullmatch(r"(?i)(folder|cover|albumart.*)\.(jpe?g|png)", PurePosixPath(file).name))
+
+
+def working_copies(files: Collection[str]) -> set[str]:
+    """Photoshop's documents that lie beside the pictures which were exported from them."""
+    exported = {file.rpartition(".")[0] for file in files if suffix(file) in PICTURES and suffix(file) != ".psd"}
+    return {file for file in files if suffix(file) == ".psd" and file.rpartition(".")[0] in exported}
 
 
 def is_own_plot(path: Path) -> bool:

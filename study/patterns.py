@@ -115,12 +115,12 @@ def _stimuli(folder: Path, pattern: str, files: list[str], precedent: Precedent,
         findings.note(f"'{pattern}' leaves out what `psyrig simulate` plotted: {listing(plots)}.")
     left_out = set(plots)
     if not _ending(pattern):
-        has_sounds = any(map(kinds.is_sound, files))
+        has_sounds, copies = any(map(kinds.is_sound, files)), kinds.working_copies(files)
         beside = [
             file
             for file in files
             if file not in precedent.files
-            and (not kinds.is_media(folder / file) or (has_sounds and kinds.is_album_cover(file)))
+            and (not kinds.is_media(folder / file) or file in copies or (has_sounds and kinds.is_album_cover(file)))
         ]
         if beside:
             findings.note(f"'{pattern}' leaves out what is taken for no stimulus: {listing(beside)}.")

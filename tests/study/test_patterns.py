@@ -57,6 +57,11 @@ def test_what_lies_beside_the_sounds_is_left_out_and_named(tmp_path, pattern):
     assert all(file in findings.notes[0] for file in beside)
 
 
+def test_a_photoshop_document_is_left_out_only_beside_its_picture(tmp_path):
+    taken, findings = found(tmp_path, ["x/a.png", "x/a.psd", "x/b.psd"], files="x")
+    assert taken == ["x/a.png", "x/b.psd"] and "x/a.psd" in findings.notes[0]
+
+
 def test_a_folder_without_stimuli_or_with_a_video_is_a_problem(tmp_path):
     assert "finds no sound or picture, only x/a.txt" in found(tmp_path, ["x/a.txt"], files="x")[1].problems[0]
     assert "is a video" in found(tmp_path, ["x/cover.jpg", "x/b.mp4"], files="x")[1].problems[0]
