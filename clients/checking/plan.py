@@ -109,7 +109,8 @@ class Plan:
 
         findings, study, rig = self.findings, self.study, self.rig
         where = (rig, self.rig_path.parent, self.study_path.parent, findings)
-        for problem in rules.of_study(study, self.entries, self.stimuli, self.slots):
+        lone = [] if findings.problems else rules.of_groups(self.stimuli)  # the others may be what was refused
+        for problem in (*lone, *rules.of_study(study, self.entries, self.stimuli, self.slots)):
             findings.problem(f"{self.study_path}: {problem}")
         for problem in columns.problems(study, self.stimuli):
             findings.problem(f"{self.study_path}: {problem}")

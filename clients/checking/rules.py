@@ -25,9 +25,6 @@ def of_study(study: Study, entries: list[Entry], stimuli: list[Stimulus], slots:
     yield from _of_placeholders(study)
     if sounds and (other := next((entry for entry in entries if not entry.is_sound), None)):
         yield f"'{sounds[0].file}' is a sound and '{other.file or other.name}' is not. Keep one kind."
-    for group, size in sizes.items():
-        if size < 2:
-            yield f"there is only one stimulus{f' for {group!r}' if group else ''}. A comparison needs two."
     if entries and not sounds:
         yield from _of_pictures(study)
     if sounds and (idle := sorted(study.picture.model_dump(exclude_defaults=True).keys() - {"background"})):
@@ -39,6 +36,12 @@ def of_study(study: Study, entries: list[Entry], stimuli: list[Stimulus], slots:
                 f"If it only describes the files, call it something like 'original {column}'."
             )
     yield from _of_design(study, list(sizes.values()), bool(sounds) or study.picture.sequential, slots)
+
+
+def of_groups(stimuli: list[Stimulus]) -> Iterator[str]:
+    for group, size in Counter(stimulus.group for stimulus in stimuli).items():
+        if size < 2:
+            yield f"there is only one stimulus{f' for {group!r}' if group else ''}. A comparison needs two."
 
 
 def _of_questions(study: Study) -> Iterator[str]:

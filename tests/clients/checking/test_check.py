@@ -86,6 +86,14 @@ def test_parts_that_do_not_fit_together_are_refused(tmp_path, text, names, rig, 
         Plan.read(write_study(tmp_path, text, names), str(tmp_path / "rig.toml")).inspect()
 
 
+def test_a_refused_file_is_not_also_blamed_for_leaving_one_stimulus(tmp_path):
+    study = write_study(tmp_path, "", "ab")
+    study.write_text('question = "?"\nstimuli.rows = [{ name = "a", pattern = "gabor" }, { file = "lost.png" }]')
+    with pytest.raises(UserError, match="lost.png") as raised:
+        Plan.read(study, None).inspect()
+    assert "only one stimulus" not in str(raised.value)
+
+
 def test_an_earlier_data_folder_may_be_named_with_backslashes(tmp_path):
     (tmp_path / "pilot" / "data").mkdir(parents=True)
     (
