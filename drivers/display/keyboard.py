@@ -47,14 +47,15 @@ if sys.platform == "win32":
         return named(symbol, chr(message.wParam) if types else "")
 
 elif sys.platform == "darwin":
+    import importlib
+
     FIRST_GREEK = "\u0370"  # the other scripts all come later
 
     def window_class() -> Any:
         return pyglet.window.Window
 
     def pressed(window: Any, symbol: int | None) -> Key:
-        from pyglet.libs.darwin import cocoapy
-
+        cocoapy: Any = importlib.import_module("pyglet.libs.darwin.cocoapy")  # its methods exist only at run time
         event = cocoapy.ObjCClass("NSApplication").sharedApplication().currentEvent()
         if not event or event.type() != cocoapy.NSKeyDown:  # a modifier, which has no characters to ask for
             return named(symbol, "")
