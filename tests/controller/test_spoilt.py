@@ -12,6 +12,7 @@ from psyrig.clients.monitor.feeds import fold
 from psyrig.clients.monitor.view import view
 from psyrig.clients.tables.responses import results, session_rows
 from psyrig.protocol.journal import Journal
+from support.analysis import command
 from support.core import Booth, make_session
 
 
@@ -80,3 +81,13 @@ def test_the_documented_query_leaves_a_spoilt_answer_out_and_the_journal_keeps_i
         counting = "SELECT question, attempt FROM responses WHERE NOT practice AND NOT retracted"
         assert database.execute(counting).fetchall() == [(1, 2), (2, 1), (3, 1)]
         assert database.execute("SELECT question, attempt FROM spoilt_responses").fetchall() == [(1, 1)]
+
+
+def test_the_report_counts_a_spoilt_answer_and_the_fit_goes_without_it(tmp_path):
+    answer(booth := Booth(*make_session()), underruns=1)
+    with closing(Journal(tmp_path / "P01.sqlite")) as journal:
+        journal.append(booth.finish().log)
+    printed = command("report", tmp_path)
+    assert "3 judgments" in printed and "Left out: 1 spoilt" in printed
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "1 spoilt presentation, the last by an audio underrun" in page and "spoilt 1 presentation;" in page

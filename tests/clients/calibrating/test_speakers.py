@@ -11,6 +11,7 @@ import numpy as np
 import pyloudnorm
 import pytest
 
+from psyrig.calibration.microphone import MicrophoneProfile
 from psyrig.calibration.speaker_profile import SpeakerProfile
 from psyrig.examples import listening
 from psyrig.examples.music import PIECES, compose
@@ -74,6 +75,15 @@ def test_from_the_calibrator_to_equally_loud_modes(server):
     loudness = [meter.integrated_loudness(room.microphone(samples)) for _, samples in played.sounds()]
     assert np.ptp(loudness) < 0.3
     print(f"{np.ptp(levels_db):.3f} dB, {np.ptp(arrivals):.1f} samples, {sound_s:.0f} s, {np.ptp(loudness):.2f} LU")
+
+
+def test_a_microphones_level_does_not_outlive_its_host_api(server):
+    write_rig(server.folder)
+    MicrophoneProfile(device="room", host_api="ALSA", input=1, basis="calibrator").save(server.folder)
+    with on_jack(server, Room(), speed=SPEED) as played:
+        for arguments in (["microphone", "--verify"], ["speakers"]):
+            assert "calibrated under ALSA, not JACK" in calibrate(server, *arguments, status=1)
+    assert not played.sounds(silence_s=0.45) and not SpeakerProfile.files(server.folder)
 
 
 def test_a_usb_microphone_a_dead_speaker_and_the_daily_check(server):
