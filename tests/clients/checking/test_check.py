@@ -89,7 +89,7 @@ def test_parts_that_do_not_fit_together_are_refused(tmp_path, text, names, rig, 
 def test_a_refused_file_is_not_also_blamed_for_leaving_one_stimulus(tmp_path):
     study = write_study(tmp_path, "", "ab")
     study.write_text('question = "?"\nstimuli.rows = [{ name = "a", pattern = "gabor" }, { file = "lost.png" }]')
-    with pytest.raises(UserError, match="lost.png") as raised:
+    with pytest.raises(UserError, match=r"lost\.png") as raised:
         Plan.read(study, None).inspect()
     assert "only one stimulus" not in str(raised.value)
 
