@@ -93,23 +93,23 @@ def from_matrix(wins: Any, stimuli: Sequence[Any] | None = None) -> pd.DataFrame
 def from_rows(rows: Any) -> pd.DataFrame:
     """A table from a list or an array of (winner, loser) pairs, or from a bare count matrix.
 
-    A few rows of numbers may happen to be square. As tuples they are records, and so they are with a diagonal that
-    no matrix of choices has.
+    A few rows of numbers may happen to be square. As tuples they are records; as lists, if a diagonal holds counts.
     """
     cells = np.asarray(rows) if isinstance(rows, np.ndarray) else np.array(rows, object)
     if cells.ndim != 2:
         raise Refusal("Each row must be a (winner, loser) pair, a dict of columns, or a row of a square count matrix.")
     has_diagonal = any(not pd.isna(cell) and cell not in (0, 0.5) for cell in cells.diagonal())
-    if cells.shape[1] == 2 and (len(cells) != 2 or has_diagonal or isinstance(rows[0], tuple)):
+    are_records = isinstance(rows, list) and (has_diagonal or (cells.shape[1] == 2 and isinstance(rows[0], tuple)))
+    if cells.shape[1] == 2 and (len(cells) != 2 or are_records or isinstance(cells[0, 0], str)):
         return pd.DataFrame(rows, columns=["winner", "loser"])
-    if cells.shape == (3, 3) and has_diagonal and isinstance(rows, list):
+    if cells.shape == (3, 3) and are_records:
         raise Refusal(
             "These rows are no count matrix, as no stimulus is chosen over itself. If they are one, set its diagonal "
             "to 0. If not, name their columns, as in pd.DataFrame(rows, columns=['winner', 'loser', 'count'])."
         )
     table = from_matrix(rows)
     if has_diagonal:
-        table.attrs["notes"] = ["The rows are read as a count matrix, without its diagonal."]
+        table.attrs["notes"] = ["The array is read as a count matrix, without its diagonal. Give pairs as a list."]
     return table
 
 

@@ -258,13 +258,7 @@ def test_pwcmps_file_fits_as_it_is(named):
 
 
 def test_two_pairs_of_numbers_are_no_count_matrix():
-    for pairs in (
-        [(1, 2), (3, 1)],
-        np.array(lists := [[1, 2], [3, 1]]),
-        lists,
-        zip([1, 3], [2, 1], strict=True),
-        [(0, 1), (2, 0)],
-    ):
+    for pairs in ([(1, 2), (3, 1)], [[1, 2], [3, 1]], zip([1, 3], [2, 1], strict=True), [(0, 1), (2, 0)]):
         fit = scaling.fit(pairs, penalised=True)
         assert (len(fit.stimuli), fit.choices.n_judgments) == (3, 2)
     for matrix in ([[0, 3], [1, 0]], [[0.5, 3], [1, 0.5]], np.array([[np.nan, 3], [1, np.nan]])):
