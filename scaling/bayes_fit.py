@@ -149,6 +149,11 @@ class BayesFit(JndFit):
         estimate, notes = self.estimate, []
         if estimate.guessing > 0.5:
             notes.append("These responses do not yet show more than guessing would, so the scale may mean nothing.")
+        if isinstance(self.model, Population) and self.model.are_rankings:
+            notes.append(
+                "The participants put the stimuli in order and do not contradict themselves, so their own noise cannot "
+                "be told from how they differ. A JND is here 75% choice across participants."
+            )
         if estimate.gaps.is_order_only and len(self.stimuli) > 2:
             notes.append("No two stimuli were confused, so their order is known and their distances are not.")
         elif gaps := [f"'{self.stimuli[low]}' to '{self.stimuli[high]}'" for low, high in estimate.gaps.unmeasurable]:
@@ -184,6 +189,7 @@ class BayesFit(JndFit):
             own_se = np.array([self.model.own_se_jnd(index, self._reference) for index in range(len(self.people))])
             bounds = np.stack([self.own_values - Z_95 * own_se, self.own_values + Z_95 * own_se], axis=2)
             fields |= {"sensitivity_sd": self.model.sensitivity_sd, "deviation_sd": self.model.deviation_sd_jnd}
+            fields["jnd_across_participants"] = self.model.are_rankings
         else:
             own_se = se[None]
         for index, (own, observer) in enumerate(zip(fields["by_participant"], self._observers(), strict=True)):

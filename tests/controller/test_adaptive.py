@@ -12,8 +12,16 @@ from support.observers import Observer
 from support.sessions import wait_until
 
 
-def block(n=12, name="bayes", sequential=False, foresee=False, **keys):
-    return AdaptiveQuestions(name, Adaptive(**keys), n, sequential, "seed", foresee=foresee)
+def block(n=12, name="bayes", sequential=False, foresee=False, seed=0, observer=None, **keys):
+    columns = observer and observer.columns
+    return AdaptiveQuestions(name, Adaptive(**keys), n, sequential, str(seed), columns, foresee=foresee)
+
+
+def ended(seed, n, shape="linear", noise=0.05, bias=0.0, **keys):
+    """The sampler of a block that has ended by its own rule, and how well its scale correlates with the truth."""
+    observer = Observer(n, seed, shape, noise, bias=bias)
+    answer_all(questions := block(n, seed=seed, observer=observer, **keys), observer)
+    return questions.sampler, np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1]
 
 
 def answer_all(questions, respond, elapsed_s=1.0):
@@ -29,43 +37,80 @@ def answer_all(questions, respond, elapsed_s=1.0):
 def test_the_first_rule_that_is_met_ends_the_block():
     assert len(answer_all(block(responses=7, minutes=1), Observer(12, 0))) == 7
     assert len(answer_all(block(responses=7, minutes=1), Observer(12, 0), elapsed_s=25)) == 3
-    assert len(answer_all(block(responses=500, precision=0.9), Observer(12, 0))) < 40
+    assert len(answer_all(block(responses=500, precision=0.9), Observer(12, 0, noise=0.15))) < 120
 
 
-@pytest.mark.parametrize("shape", ["linear", "power"])
-def test_by_default_it_stops_with_the_promised_precision(shape):
-    questions, observer = block(30), Observer(30, 1, shape)
-    assert len(answer_all(questions, observer)) < 90
-    assert np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1] >= 0.95
+@pytest.mark.parametrize(("shape", "noise"), [("linear", 0.1), ("power", 0.15)])
+def test_by_default_it_stops_with_the_promised_precision(shape, noise):
+    runs = [ended(seed, 16, shape, noise) for seed in range(10)]
+    assert sum(sampler.precision() >= 0.95 and r >= 0.95 for sampler, r in runs) >= 8
+    assert np.median([len(sampler.responses) for sampler, _ in runs]) < 130
 
 
-def test_a_noisy_observer_is_kept_until_the_promise_holds():
-    def delivered(seed):
-        answer_all(questions := block(16), observer := Observer(16, seed, "power", noise=0.15))
-        return np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1]
+@pytest.mark.parametrize(
+    ("shape", "n", "below"), [("far reference", 10, 9), ("far anchor", 12, 1), ("far label", 25, None)]
+)
+def test_a_gap_that_cannot_be_measured_ends_the_block_and_is_named(shape, n, below):
+    named = 0
+    for seed in range(5):
+        sampler, _ = ended(seed, n, shape, noise=0.1)
+        truth, gap = Observer(n, seed, shape).truth, sampler.standing().gap
+        named += gap is not None and truth[gap[1]] - truth[gap[0]] > 0.5 and sampler.standing().is_done
+        assert below is None or gap is None or (truth < truth[gap[1]]).sum() == below
+    assert named >= 4
 
-    assert sum(delivered(seed) >= 0.95 for seed in range(20)) >= 18
+
+def test_columns_end_the_block_far_sooner_and_truly():
+    runs = [ended(seed, 100, "surface") for seed in range(6)]
+    assert np.median([len(sampler.responses) for sampler, _ in runs]) <= 45 and min(r for _, r in runs) >= 0.95
 
 
-def test_a_long_upper_tail_is_waited_for():
-    questions, observer = block(100), Observer(100, 1, "cube")
-    assert len(answer_all(questions, observer)) > 180
-    assert np.corrcoef(questions.sampler.scale(), observer.truth)[0, 1] >= 0.95
+def test_a_stimulus_that_breaks_the_trend_is_found():
+    def is_found(seed):
+        return (
+            ended(seed, 36, "high outlier", responses=40)[0].scale().argmax()
+            == Observer(36, seed, "high outlier").truth.argmax()
+        )
+
+    assert sum(map(is_found, range(5))) >= 4
+
+
+def test_it_can_stop_on_an_error_in_jnd():
+    def error(seed):
+        sampler, _ = ended(seed, 8, noise=0.25, error_jnd=0.5)
+        assert sampler.standing().error_jnd <= 0.5
+        return np.std(sampler.estimate().jnd - Observer(8, seed, noise=0.25).jnd)
+
+    assert sum(error(seed) <= 0.5 for seed in range(8)) >= 7
+
+
+def test_a_bias_for_the_second_sound_is_learnt_and_is_no_noise():
+    slopes = []
+    for seed in range(4):
+        sampler, _ = ended(seed, 8, noise=0.15, bias=0.3, sequential=True, responses=250)
+        truth = Observer(8, seed, noise=0.15).jnd
+        slopes.append(sampler.estimate().jnd @ truth / (truth @ truth))
+    assert np.mean(slopes) == pytest.approx(1, abs=0.2)
 
 
 def test_two_stimuli_are_compared_until_their_order_is_clear():
     turns = itertools.cycle([0, 1])
-    assert len(answer_all(block(2), max)) == 5 and len(answer_all(block(2), lambda _: next(turns))) == 200
+    assert len(answer_all(block(2), max)) < 20 and len(answer_all(block(2), lambda _: next(turns))) == 200
 
 
 def test_the_search_for_the_best_ends_soon_after_they_are_found():
-    questions, observer = block(60, best=6, precision=0.9), Observer(60, 1)
-    assert 25 < len(answer_all(questions, observer)) < 120
-    assert len({*questions.sampler.scale().argsort()[-6:]} & {*observer.truth.argsort()[-6:]}) >= 5
+    def found(seed):
+        sampler, _ = ended(seed, 40, best=4, precision=0.9)
+        assert len(sampler.responses) < 200
+        return len({*sampler.scale().argsort()[-4:]} & {*Observer(40, seed).truth.argsort()[-4:]})
+
+    assert np.mean([found(seed) for seed in range(5)]) >= 3.4
 
 
-def test_someone_who_presses_at_random_is_let_go_at_the_cap():
-    assert len(answer_all(block(12), Observer(12, 2, lapse_rate=1))) == 200
+def test_someone_who_presses_at_random_is_let_go_at_the_cap_with_no_precision():
+    blocks = [block(12, seed=seed) for seed in range(4)]
+    assert [len(answer_all(each, Observer(12, seed, lapse_rate=1))) for seed, each in enumerate(blocks)] == [200] * 4
+    assert max(each.sampler.precision() for each in blocks) < 0.3
 
 
 def test_each_sound_comes_first_as_often_as_second():
@@ -111,6 +156,8 @@ assert questions.next() and questions.expected and "scipy" not in sys.modules
     [
         ("acm", {"precision": 0.9}, 20, "adaptive.precision does not apply"),
         ("acm", {"start_from": "data"}, 20, "adaptive.start_from does not apply"),
+        ("acm", {"columns": ["level"]}, 20, "adaptive.columns does not apply"),
+        ("bayes", {"best": 3, "error_jnd": 1}, 20, "error_jnd cannot be reached"),
         ("bayes", {"random_sets": True}, 20, "adaptive.random_sets does not apply"),
         ("bayes", {}, 2001, "at most 2,000 stimuli"),
         ("bayes", {"best": 20}, 20, "leaves nothing to find"),

@@ -12,7 +12,7 @@ from psyrig import scaling
 from psyrig.controller.questions import judge_for
 from psyrig.protocol import journal
 from psyrig.protocol.events import Answered, Started
-from support.analysis import command, fitted, judged_pairs, refusal
+from support.analysis import REFERENCE, command, fitted, judged_pairs, needs_reference, refusal
 from support.core import planned, simulate
 from support.sounds import tone
 
@@ -124,3 +124,11 @@ def test_each_block_has_its_reference_at_0_and_the_biases_may_be_asked_for():
     assert scaling.fit(table, "jnd", order_effect=True, side_bias=True, pool="excerpt").biases["order"][0] > 0.5
     with pytest.raises(scaling.Refusal, match="has no reference"):
         scaling.fit_each(table, "acm-jnd", reference="B")
+
+
+@needs_reference
+def test_the_tone_mapping_scales_have_the_size_of_the_authors():
+    fits = fitted(REFERENCE / "tone-mapping/ex3_tmo_cmp_data.csv", "--model", "jnd")["fits"]
+    published = pd.read_csv(REFERENCE / "tone-mapping/ex3_tmo_cmp_scaled.csv").set_index(["scene", "tmo"])["jod"]
+    slopes = [np.polyfit(-published[fit["group"]["scene"]][fit["stimuli"]], fit["scale"], 1)[0] for fit in fits]
+    assert len(slopes) == 5 and min(slopes) > 0.9 and max(slopes) < 1.15, slopes

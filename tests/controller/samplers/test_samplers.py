@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from psyrig.controller import samplers
 from psyrig.controller.samplers import SAMPLERS, create, doubt
-from support.observers import Observer
+from psyrig.scaling.bayes.model import population_of
+from support.observers import Observer, people
 
 PAGE = Path(__file__).parents[3] / "docs" / "adaptive.md"
 
@@ -106,6 +107,39 @@ def test_the_search_for_the_best_dwells_on_them_and_finds_them():
     assert np.mean([observer.truth[list(shown)].mean() for shown, _ in sampler.responses[-15:]]) > 0.75
 
 
+def after_others(seed, likeness, responses):
+    """The correlation with the truth, after four others whose values are so like the participant's."""
+    truth = Observer(30, seed).truth
+    *others, last = people(truth, 5, seed, taste=0.07)
+    population = [other.answer(create("random", 30, 8, k), 100).responses for k, other in enumerate(others)]
+    last.truth = last.truth * likeness
+    return correlation(last.answer(create("bayes", 30, 8, seed, population=population), responses), last)
+
+
+def test_earlier_participants_are_the_prior_and_yield_to_someone_who_differs():
+    assert np.mean([after_others(seed, 1, 5) for seed in range(3)]) > 0.93
+    assert np.mean([after_others(seed, -1, 45) for seed in range(3)]) > 0.95
+
+
+def test_a_shared_pool_scales_the_group_from_a_few_responses_each():
+    def pooled(seed):
+        truth, population = Observer(40, seed).truth, []
+        for k, observer in enumerate(people(truth, 10, seed, taste=0.08)):
+            sampler = create("bayes", 40, 8, k, population=population, aim="group")
+            population.append(observer.answer(sampler, 10).responses)
+        return np.corrcoef(population_of(40, population).estimate.jnd, truth)[0, 1]
+
+    assert np.mean([pooled(seed) for seed in range(3)]) > 0.96
+
+
+def test_columns_give_the_scale_from_a_few_pairs():
+    observers = [Observer(100, seed, "surface") for seed in range(6)]
+    r = [
+        correlation(each.answer(create("bayes", 100, 2, k, each.columns), 25), each) for k, each in enumerate(observers)
+    ]
+    assert np.median(r) > 0.96
+
+
 @pytest.mark.parametrize(
     ("act", "words"),
     [
@@ -113,6 +147,9 @@ def test_the_search_for_the_best_dwells_on_them_and_finds_them():
         (lambda: create("bayes", 1, 2, 0), "from 2 to"),
         (lambda: create("bayes", 10**6, 2, 0), "from 2 to"),
         (lambda: create("bayes", 5, 2, 0, best=5), "from 1 to 4"),
+        (lambda: create("bayes", 5, 2, 0, columns={"level": [1, 2]}), "2 values for 5 stimuli"),
+        (lambda: create("bayes", 5, 2, 0, population=[[([0, 9], 0)]]), "below 5"),
+        (lambda: create("acm", 5, 2, 0, columns={"level": range(5)}), "takes no columns"),
         (lambda: create("acm", 5, 2, 0).record([3, 4], 0), "not among"),
         (lambda: create("acm", 5, 2, 0).record([3, 3], 3), "different"),
         (lambda: create("acm", 5, 2, 0).record([3, 5], 3), "below 5"),
