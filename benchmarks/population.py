@@ -87,9 +87,7 @@ if "scales" in options.parts:
         print(f"| {title} | {slope.mean():.2f} ± {error:.2f} | {group.mean():.0%} | {own.mean():.0%} |", flush=True)
 if "pool" in options.parts:
     r, stated = runs(pooled_r).T
-    print(
-        f"\nA shared pool: r = {r.mean():.3f}, stated as {np.median(stated):.3f}, which held in {np.mean(r >= stated):.0%}."
-    )
+    print(f"\nA pool: r = {r.mean():.3f}, stated as {np.median(stated):.3f}, which held in {np.mean(r >= stated):.0%}.")
 if "time" in options.parts:
     for count in (40, 400):
         table = study(FIRST_SEED, n=100, m=8, count=count, responses=150, span=20, taste=2)[2]

@@ -57,27 +57,29 @@ COLUMNS = {
 }
 PROMISES = {
     **{shape: {"shape": shape} for shape in SHAPES if shape != "tied"},
-    "5% lapses": {"lapse_rate": 0.05},
-    "noise 0.2": {"noise": 0.2},
-    "power, noise 0.1": {"shape": "power", "noise": 0.1},
-    "two clusters, 2% lapses": {"shape": "two clusters", "lapse_rate": 0.02},
-    "two clusters, 5% lapses": {"shape": "two clusters", "lapse_rate": 0.05},
-    "N=20": {"n": 20},
-    "N=8, M=2": {"n": 8, "m": 2},
-    "N=8, M=2, noise 0.2": {"n": 8, "m": 2, "noise": 0.2},
-    "N=8, M=2, noise 0.2, bias 0.2": {"n": 8, "m": 2, "noise": 0.2, "bias": 0.2},
-    "N=12, M=2, far reference": {"n": 12, "m": 2, "shape": "far reference"},
-    "N=12, M=2, guessing": {"n": 12, "m": 2, "lapse_rate": 1},
-    "N=20, noise 0.1, `error_jnd = 0.5`": {"n": 20, "noise": 0.1, "error_jnd": 0.5},
-    "`best = 10`, `precision = 0.9`": {"best": 10, "precision": 0.9},
-    **{shape: {"shape": shape} for shape in WITH_COLUMNS if shape != "meaningless"},
+    **{shape: SLOW | {"shape": shape} for shape in ("hyperbolic", "normal", "saturating")},
+    "5% lapses": SLOW | {"lapse_rate": 0.05},
+    "noise 0.2": SLOW | {"noise": 0.2},
+    "power, noise 0.1": SLOW | {"shape": "power", "noise": 0.1},
+    "two clusters, 2% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.02},
+    "two clusters, 5% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.05},
+    "N=20": SLOW | {"n": 20},
+    "N=8, M=2": SLOW | {"n": 8, "m": 2},
+    "N=8, M=2, noise 0.2": SLOW | {"n": 8, "m": 2, "noise": 0.2},
+    "N=8, M=2, noise 0.2, bias 0.2": SLOW | {"n": 8, "m": 2, "noise": 0.2, "bias": 0.2},
+    "N=12, M=2, far reference": SLOW | {"n": 12, "m": 2, "shape": "far reference"},
+    "N=12, M=2, guessing": SLOW | {"n": 12, "m": 2, "lapse_rate": 1},
+    "N=20, noise 0.1, `error_jnd = 0.5`": SLOW | {"n": 20, "noise": 0.1, "error_jnd": 0.5},
+    "`best = 10`, `precision = 0.9`": SLOW | {"best": 10, "precision": 0.9},
+    **{shape: SLOW | {"shape": shape} for shape in WITH_COLUMNS if shape != "meaningless"},
+    **{shape: {"shape": shape} for shape in ("surface", "rough surface")},
     "gloss": GLOSS,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=["table", "columns", "promises", "extras", "finite", "figures"])
 parser.add_argument("--seeds", type=int, default=100)
-parser.add_argument("--slow-seeds", type=int, default=20)
+parser.add_argument("--slow-seeds", type=int, default=30)
 parser.add_argument("--only", default="", help="the cases whose titles match this regular expression")
 parser.add_argument("--jobs", type=int, default=-1)
 parser.add_argument("--cache", help="keep finished runs in this folder; empty it when the samplers change")

@@ -15,6 +15,7 @@ from .bayes.picks import Picks
 from .bayes.population import Population
 from .bayes.posterior import Posterior
 from .bayes.prior import Prior
+from .bayes.threads import on_one_thread
 from .choices import Choices, Floats
 from .errors import Refusal, listed, named
 from .inference import Z_95
@@ -34,6 +35,7 @@ class BayesFit(JndFit):
     of the population that they come from. Stimuli share what is learnt by `choices.descriptions`,
     and where those say something, one that was never shown is on the scale too."""
 
+    @on_one_thread
     def __init__(self, choices: Choices, reference: Any = None) -> None:
         shown = set(choices.stimuli)
         unshown = [name for name in choices.descriptions if name not in shown]
@@ -99,6 +101,7 @@ class BayesFit(JndFit):
         return list(Parallel(n_jobs=-1)(delayed(model.precision_alone)(*own) for own in each))  # pyright: ignore[reportReturnType]
 
     @cached_property
+    @on_one_thread
     def effects(self) -> list[Effect]:
         """What each column of the stimuli explains, and each interaction of two."""
         if not self._prior.terms:
@@ -182,6 +185,7 @@ class BayesFit(JndFit):
             for gain, lapse_rate, own in zip(gains, lapse_rates, biases, strict=True)
         ]
 
+    @on_one_thread
     def _fields(self) -> dict[str, Any]:
         fields, (low, high) = super()._fields(), self.bounds
         se, bounds = (high - low) / 2 / Z_95, np.c_[low, high][None]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...scaling.bayes import refits
+from ...scaling.bayes.threads import on_one_thread
 from .refit import Refit
 from .sampler import Goal, Response, Sampler, Standing
 
@@ -87,6 +88,10 @@ class Bayes(Sampler):
     def new_set(self) -> Sequence[int]:
         if not self.responses and not self._is_informed:
             return self.random_set()
+        return self._informed_set()
+
+    @on_one_thread
+    def _informed_set(self) -> Sequence[int]:
         from .checks import Checks
         from .selection import Aim, select
 
@@ -106,6 +111,7 @@ class Bayes(Sampler):
         aim = Aim(self.smaller_sets, self.adapt_size, self.best)
         return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
 
+    @on_one_thread
     def scale(self) -> NDArray[np.floating]:
         belief = self._updated(self._latest)
         return belief.mean - belief.lower_tail()[0]
@@ -113,12 +119,16 @@ class Bayes(Sampler):
     def standing(self) -> Standing:
         if not self.responses:
             return Standing()
-        if self._standing is None:
-            from .standing import standing_of
-
-            self._standing = standing_of(self._in_effect.posterior().estimate, self.goal, self.best, self.set_size)
+        self._standing = self._standing or self._judged()
         return self._standing
 
+    @on_one_thread
+    def _judged(self) -> Standing:
+        from .standing import standing_of
+
+        return standing_of(self._in_effect.posterior().estimate, self.goal, self.best, self.set_size)
+
+    @on_one_thread
     def estimate(self) -> "Estimate":
         """The scale in JND from all responses, as `psyrig fit` gives it."""
         posterior = self._in_effect.posterior()

@@ -19,7 +19,7 @@ from .sampler import Goal
 
 SORTING_BITS = 2.4  # of answers for each stimulus, after which the stimuli are roughly in order
 DECISIVE_EVIDENCE = 6.0  # for or against guessing
-ATTENTION_EVERY = 3  # questions, until then
+CHECK_EVERY = 3  # questions
 GROUP_SPACING_EVERY, GROUP_GAPS_EVERY = 12, 4  # questions
 SPACING_SHARE = 0.3  # of the error, above which the spacing is worth a question
 
@@ -44,7 +44,13 @@ class Checks(NamedTuple):
             return test
         if by_values > 1:
             return self.of_attention(bits)
-        is_due = self.goal.excess(*self.estimate.precision_without_gaps) > max(1, by_values / (1 - SPACING_SHARE))
+        if self.estimate.gaps.is_unmeasurable.any():
+            return None
+        known, unknown = self.estimate.precision_if_spacing_known, self.estimate.precision_without_gaps
+        if (excess := self.goal.excess(*unknown)) > 1:
+            is_due = by_values < (1 - SPACING_SHARE) * excess
+        else:  # a block that goes on beyond its goal can still learn the size of a JND
+            is_due = self.belief.count % CHECK_EVERY == 0 and known.error_jnd**2 < unknown.error_jnd**2 / 2
         return self._of_spacing() if is_due else None
 
     def for_group(self) -> Ints | None:
@@ -55,7 +61,7 @@ class Checks(NamedTuple):
 
     def of_attention(self, bits: float) -> Ints | None:
         """Every few questions, from when the stimuli are roughly in order until guessing is ruled in or out."""
-        if bits < SORTING_BITS * len(self.belief.mean) or self.belief.count % ATTENTION_EVERY:
+        if bits < SORTING_BITS * len(self.belief.mean) or self.belief.count % CHECK_EVERY:
             return None
         return self._of_spacing() if abs(self.estimate.evidence) < DECISIVE_EVIDENCE else None
 

@@ -22,12 +22,15 @@ def standing_of(estimate: Estimate, goal: Goal, best: int | None, set_size: int)
         return Standing(
             share, is_done=excess <= 1, responses_left=responses * max(excess - 1, 0) if share > 0.8 else None
         )
-    excess = goal.excess(*estimate.precision_without_gaps)
-    left = max(responses * (excess - 1), 0) + gaps.is_open.sum() * RESPONSES_PER_OPEN_PLACE / set_size
-    is_met = goal.excess(*estimate.precision) <= 1 and gaps.are_settled
     gap = None if gaps.is_order_only else next(iter(gaps.unmeasurable), None)
-    is_done = excess <= 1 if gap else is_met
-    return Standing(*estimate.precision, is_done, gap, left if excess < 4 else None)
+    excess = goal.excess(*(estimate.precision_between_gaps if gap else estimate.precision_without_gaps))
+    left = max(responses * (excess - 1), 0)
+    if gap:
+        is_done = excess <= 1 or gaps.is_unmeasurable.mean() > 0.5
+    else:  # no gap between two stimuli can change their correlation
+        is_done = goal.excess(*estimate.precision) <= 1 and (gaps.are_settled or len(estimate.mean) == 2)
+        left += gaps.is_open.sum() * RESPONSES_PER_OPEN_PLACE / set_size
+    return Standing(*estimate.precision, bool(is_done), gap, float(left) if excess < 4 else None)
 
 
 def expected_share(estimate: Estimate, best: int) -> float:

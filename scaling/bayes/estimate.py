@@ -64,25 +64,34 @@ class Estimate:
     @cached_property
     def precision(self) -> Precision:
         """The figure that psyrig shows, and stops on. The correlation is scaled down by the chance of guessing."""
-        r, error_jnd = self._precision_of(self._with_gaps(self._draws[1], PRIOR_ODDS))
+        r, error_jnd = _precision(self.jnd, self._with_gaps(self._draws[1], PRIOR_ODDS))
         return Precision(r * (1 - self.guessing), error_jnd)
 
     @cached_property
     def precision_without_gaps(self) -> Precision:
-        r, error_jnd = self._precision_of(self._draws[1])
+        r, error_jnd = _precision(self.jnd, self._draws[1])
         return Precision(r * (1 - self.guessing), error_jnd)
 
     @cached_property
     def precision_if_spacing_known(self) -> Precision:
-        return self._precision_of(self._draws[0])
+        return _precision(self.jnd, self._draws[0])
 
-    def scales(self, count: int) -> Floats:
+    @cached_property
+    def precision_between_gaps(self) -> Precision:
+        """Of the parts between the gaps that cannot be measured, each about its own mean, if the spacing were known."""
+        part = np.append(0, self.gaps.is_unmeasurable.cumsum())[self.gaps.order.argsort()]
+        members = 1.0 * (part == np.arange(part.max() + 1)[:, None])
+        scales = np.vstack([self.jnd, self._draws[0]])
+        scales -= (scales @ members.T / members.sum(axis=1))[:, part]
+        return _precision(scales[0], scales[1:])
+
+    def _scales(self, count: int) -> Floats:
         """So many scales that could be the true one. They have a gap only as far as the picks speak for it."""
         return self._with_gaps(self._stretched(self._errors(count)), USUAL_GAP_ODDS)
 
     def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
         """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
-        scales = np.vstack([self.jnd, self.scales(INTERVAL_DRAWS)])
+        scales = np.vstack([self.jnd, self._scales(INTERVAL_DRAWS)])
         scales[len(scales) - round(len(scales) * expit(np.log(FLAT_ODDS) - self.evidence)) + 1 :] = 0
         if reference is not None:
             scales = scales - scales[:, reference, None]
@@ -166,10 +175,12 @@ class Estimate:
         widths = typical * np.random.default_rng(3).lognormal(0, GAP_LOG_SD, count)
         return np.vstack([scales[:count] + widths[:, None] * steps, scales[count:]])
 
-    def _precision_of(self, draws: Floats) -> Precision:
-        r = draws @ self.jnd / np.maximum(np.linalg.norm(draws, axis=1) * np.linalg.norm(self.jnd), 1e-300)
-        error_jnd = np.sqrt(np.mean((draws - self.jnd) ** 2, axis=1))
-        return Precision(float(np.clip(np.quantile(r, 1 - CERTAINTY), 0, 1)), float(np.quantile(error_jnd, CERTAINTY)))
+
+def _precision(estimate: Floats, scales: Floats) -> Precision:
+    """All have mean 0."""
+    r = scales @ estimate / np.maximum(np.linalg.norm(scales, axis=1) * np.linalg.norm(estimate), 1e-300)
+    error_jnd = np.sqrt(np.mean((scales - estimate) ** 2, axis=1))
+    return Precision(float(np.clip(np.quantile(r, 1 - CERTAINTY), 0, 1)), float(np.quantile(error_jnd, CERTAINTY)))
 
 
 def _centred(values: Floats) -> Floats:

@@ -18,10 +18,11 @@ LOGIT_PER_NOISE = 1.2  # Luce's rule with this slope is close to Gaussian noise
 LOGIT_PER_JND = LOGIT_PER_NOISE * JND_PER_NOISE
 MEASURABLE_JND = 2.0  # the widest spacing of neighbours that counts as no gap
 PRIOR_ODDS = 0.4  # of a gap at any one place; so high that a place without an upset is always open
+HOLE_ODDS = 6.0  # times that, where the estimate leaves 2 JND empty, so that one lapse does not bridge it
 OPEN_ODDS = 0.1
 MIN_LAPSE_RATE = 0.03  # or twice the learnt rate, which is too low, since lapses among near equals go unnoticed
 # A gap that stays open is given up after comparisons that would have brought so many upsets at an ordinary spacing,
-ORDINARY_JND, PATIENCE = 1.5, 6.0
+ORDINARY_JND, PATIENCE = 1.5, 7.0  # or twice as many, unless the evidence for it has grown
 CONCLUSIVE_EVIDENCE = 12.0  # or at this evidence, if the estimate does not show it
 HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought only at a spacing so wide, and at the ends
 BATCH = 500  # picks
@@ -59,8 +60,10 @@ class Gaps(NamedTuple):
         kinds = _unbeaten_kinds(attended, prior.kinds)[:, order]
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
         is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
-        odds = is_sought * PRIOR_ODDS * np.exp(np.minimum(evidence, 50))
-        is_tried = spans.expected_upsets(spacing - ORDINARY_JND * LOGIT_PER_JND) > PATIENCE
+        widening = HOLE_ODDS ** np.clip(spacing / LOGIT_PER_JND - 1, 0, 1)
+        odds = np.where(is_sought, PRIOR_ODDS * widening * np.exp(np.minimum(evidence, 50)), 0)
+        expected = spans.expected_upsets(spacing - ORDINARY_JND * LOGIT_PER_JND)
+        is_tried = expected > np.where(evidence > 1.5, PATIENCE, 2 * PATIENCE)
         is_unmeasurable = (odds > OPEN_ODDS) & (is_tried | (evidence > CONCLUSIVE_EVIDENCE))
         is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
         is_unbeaten[-1] = False  # the highest place stands for that one

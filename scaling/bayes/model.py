@@ -11,8 +11,10 @@ from .picks import Picks, Response
 from .population import Population
 from .posterior import Posterior
 from .prior import Prior
+from .threads import on_one_thread
 
 
+@on_one_thread
 def population_of(
     n_stimuli: int, people: Sequence[Sequence[Response]], columns: Columns | None = None, n_biases: int = 0
 ) -> Population | None:
@@ -39,6 +41,7 @@ def alone(prior: Prior, picks: Picks) -> tuple[Posterior, Precision]:
     return judged.converged(picks), judged.estimate.precision
 
 
+@on_one_thread
 def precision_alone(prior: Prior, picks: Picks) -> Precision:
     return _judged(prior, picks).estimate.precision
 

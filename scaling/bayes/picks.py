@@ -6,6 +6,7 @@ function takes a batch of picks.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ Bools = NDArray[np.bool_]
 Response = tuple[Sequence[int], int]  # the stimuli shown, in the order of their places, and the one chosen
 
 SWEEPS = 3  # with two, each pick among near equals leans toward a smaller noise, and hundreds add up
+CERTAIN = 12.0  # times the noise; a row's filling loses by so much, and so says nothing
 LOG_ROOT_2PI = 0.5 * np.log(2 * np.pi)
 
 
@@ -87,12 +89,20 @@ def noise_covariance(size: int, noise: float) -> Floats:
 
 def weigh(picks: Picks, u: Floats, v: Floats, noise: float, lapse_rate: float | Floats) -> Evidence:
     """What each pick adds to the belief d ~ N(u, v): the mean becomes u + v b, and the covariance v - v B v."""
-    u = np.where(picks.losers, u, 12 * noise)  # filling loses for certain, and so says nothing
+    u = np.where(picks.losers, u, CERTAIN * noise)
     b, curvature, log_probability = _truncate(u, v + noise_covariance(u.shape[1], noise))
-    attentive = (1 - lapse_rate) * np.exp(log_probability)
-    probability = attentive + lapse_rate / picks.sizes
+    sizes = picks.sizes
+    attentive = (1 - lapse_rate) * np.exp(np.minimum(log_probability - _log_errors(u.shape[1])[sizes - 2], 0))
+    probability = attentive + lapse_rate / sizes
     attentive /= probability
     return Evidence(attentive[:, None] * b, attentive[:, None, None] * curvature, attentive, probability)
+
+
+@cache
+def _log_errors(n_losers: int) -> Floats:
+    """Of `_truncate` among 2, 3, … equals. It is 1% low for 8, which thousands of picks would add up to a verdict."""
+    u = CERTAIN * (1 - np.tri(n_losers))
+    return _truncate(u, np.tile(noise_covariance(n_losers, 1.0), (n_losers, 1, 1)))[2] + np.log(np.arange(n_losers) + 2)
 
 
 def _truncate(u: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
@@ -124,4 +134,4 @@ def _truncate(u: Floats, covariance: Floats) -> tuple[Floats, Floats, Floats]:
     b = shift - precision * mean
     curvature = precision * (np.eye(len(mean))[:, :, None] - precision[:, None] * c)
     log_probability = (log_scale + 0.5 * (shift * mean + b * u.T)).sum(axis=0) - 0.5 * np.log(shrinkage)
-    return b.T, curvature.transpose(2, 0, 1), np.minimum(log_probability, 0)
+    return b.T, curvature.transpose(2, 0, 1), log_probability

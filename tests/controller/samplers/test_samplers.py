@@ -95,9 +95,9 @@ def test_a_long_session_is_weighed_in_batches_with_the_same_result(monkeypatch):
 
 
 def test_adapted_sets_shrink_as_they_get_harder():
-    sampler = Observer(30, seed=6).answer(create("bayes", 30, 10, 6, adapt_size=True), 120)
+    sampler = Observer(30, seed=6).answer(create("bayes", 30, 10, 6, adapt_size=True), 200)
     sizes = [len(shown) for shown, _ in sampler.responses]
-    assert np.mean(sizes[:3]) >= 8 and np.mean(sizes[-20:]) <= 4
+    assert np.mean(sizes[:3]) >= 8 and np.quantile(sizes[-20:], 0.25) <= 4  # the checks keep their size
 
 
 def test_the_search_for_the_best_dwells_on_them_and_finds_them():
