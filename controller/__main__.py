@@ -41,6 +41,7 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
     gate = Gate(job.opened.rig.network, str(job.journal.resolve()))
     shell = Shell(session, job.opened, journal, gate, Preparer(session, job.journal) if is_slow else None)
     keys.announce(gate.connection, job.connection)
+    gc.enable()
     gc.freeze()  # what is loaded by now stays, so no collection need walk it while a participant waits
     try:
         shell.run(released, job.linger_s)
@@ -51,5 +52,6 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
 
 
 if __name__ == "__main__":
+    gc.disable()  # until the journal is replayed: nearly all that is made by then stays
     Job.model_rebuild()  # this and the versions are done while the launcher is still inspecting the stimuli
     run_child(partial(control, versions()))

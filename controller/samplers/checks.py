@@ -13,6 +13,7 @@ import numpy as np
 from ...scaling.bayes.estimate import Estimate
 from ...scaling.bayes.gaps import LOGIT_PER_NOISE
 from ...scaling.bayes.picks import Floats, Ints, Response
+from ...scaling.bayes.refits import long_from
 from ...study.adaptive import PRECISION
 from .belief import Belief
 from .sampler import Goal
@@ -73,6 +74,8 @@ class Checks(NamedTuple):
 
     def _of_gaps(self) -> Ints | None:
         posterior = self.belief.posterior
+        if self.estimate.gaps.are_settled and self.belief.count > long_from(len(self.belief.mean)):
+            return None  # a few more responses will not unsettle them, and to look takes long
         gaps = posterior.gaps(posterior.picks.followed_by(self.latest), self.belief.mean, self.belief.variance)
         return None if gaps.are_settled else gaps.testing_set(self.set_size, self.random)
 

@@ -22,7 +22,7 @@ def standing_of(estimate: Estimate, goal: Goal, best: int | None, set_size: int)
         return Standing(
             share, is_done=excess <= 1, responses_left=responses * max(excess - 1, 0) if share > 0.8 else None
         )
-    gap = None if gaps.is_order_only else next(iter(gaps.unmeasurable), None)
+    gap = None if gaps.is_order_only and goal.precision else next(iter(gaps.unmeasurable), None)
     excess = goal.excess(*(estimate.precision_between_gaps if gap else estimate.precision_without_gaps))
     left = max(responses * (excess - 1), 0)
     if gap:

@@ -65,6 +65,8 @@ class Estimate:
     def precision(self) -> Precision:
         """The figure that psyrig shows, and stops on. The correlation is scaled down by the chance of guessing."""
         r, error_jnd = _precision(self.jnd, self._with_gaps(self._draws[1], PRIOR_ODDS))
+        if self.gaps.is_order_only:  # then the correlation can only be about the order
+            r = self.precision_if_spacing_known.r
         return Precision(r * (1 - self.guessing), error_jnd)
 
     @cached_property
@@ -85,18 +87,14 @@ class Estimate:
         scales -= (scales @ members.T / members.sum(axis=1))[:, part]
         return _precision(scales[0], scales[1:])
 
-    def _scales(self, count: int) -> Floats:
-        """So many scales that could be the true one. They have a gap only as far as the picks speak for it."""
-        return self._with_gaps(self._stretched(self._errors(count)), USUAL_GAP_ODDS)
-
     def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
         """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
-        scales = np.vstack([self.jnd, self._scales(INTERVAL_DRAWS)])
-        scales[len(scales) - round(len(scales) * expit(np.log(FLAT_ODDS) - self.evidence)) + 1 :] = 0
+        values, scales = self.jnd, self._with_gaps(self._stretched(self._errors(INTERVAL_DRAWS)), USUAL_GAP_ODDS)
+        scales[round(INTERVAL_DRAWS * expit(self.evidence - np.log(FLAT_ODDS))) :] = 0  # as if the picks were guesses
         if reference is not None:
-            scales = scales - scales[:, reference, None]
-        low, high = np.quantile(scales[1:], [0.025, 0.975], axis=0)
-        return np.minimum(low, scales[0]), np.maximum(high, scales[0])
+            values, scales = values - values[reference], scales - scales[:, reference, None]
+        low, high = np.quantile(scales, [0.025, 0.975], axis=0)
+        return np.minimum(low, values), np.maximum(high, values)
 
     @cached_property
     def stretch(self) -> tuple[Floats, Floats]:
@@ -148,7 +146,7 @@ class Estimate:
         return _centred(np.stack([errors, -errors], axis=1).reshape(count, -1)) / JND_PER_NOISE
 
     def _stretched(self, errors: Floats) -> Floats:
-        if not len(self.picks.counts) or self.gaps.is_order_only:
+        if not len(self.picks.counts):
             return self.jnd + errors
         (mean, covariance), order = self.stretch, self.mean.argsort()
         normal = np.random.default_rng(2).standard_normal((len(errors), len(KNOTS)))
@@ -165,7 +163,7 @@ class Estimate:
         odds = np.where(self.gaps.odds > OPEN_ODDS, self.gaps.odds * prior_odds / PRIOR_ODDS, 0)
         odds = np.maximum(odds, self.gaps.is_unmeasurable)
         count = round(len(scales) * odds.max() / (1 + odds.max()))
-        if count == 0 or self.gaps.is_order_only:
+        if count == 0:
             return scales
         places = np.searchsorted(odds.cumsum() / odds.sum(), (np.arange(count) + 0.5) / count)
         steps, size = _centred(1.0 * (self.gaps.order.argsort() > places[:, None])), np.linalg.norm(self.jnd) + 1e-300

@@ -1,7 +1,7 @@
 """Gaps in a scale that no confusion has bridged.
 
-Choices measure a distance only by how often the lower stimulus wins. Where none below some point has been picked over
-one above it, the two parts may be any distance apart, and the posterior's figure for it is only its prior's.
+Choices measure a distance only by upsets, in which the lower stimulus wins. Where no upset spans some place, the parts
+below and above it may be any distance apart, and the posterior's figure for that distance is only its prior's.
 """
 
 from typing import NamedTuple
@@ -22,7 +22,8 @@ HOLE_ODDS = 6.0  # times that, where the estimate leaves 2 JND empty, so that on
 OPEN_ODDS = 0.1
 MIN_LAPSE_RATE = 0.03  # or twice the learnt rate, which is too low, since lapses among near equals go unnoticed
 # A gap that stays open is given up after comparisons that would have brought so many upsets at an ordinary spacing,
-ORDINARY_JND, PATIENCE = 1.5, 7.0  # or twice as many, unless the evidence for it has grown
+ORDINARY_JND, PATIENCE = 1.5, 7.0
+GROWN_EVIDENCE = 1.5  # or twice as many, if the evidence for it is below this,
 CONCLUSIVE_EVIDENCE = 12.0  # or at this evidence, if the estimate does not show it
 HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought only at a spacing so wide, and at the ends
 BATCH = 500  # picks
@@ -43,27 +44,28 @@ class Gaps(NamedTuple):
 
     @classmethod
     def of(cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, prior: Prior) -> "Gaps":
+        """From the picks, and from a belief about the values and the observer."""
         value, lapse = mean * LOGIT_PER_NOISE / noise, max(2 * lapse_rate, MIN_LAPSE_RATE) / picks.sizes
-        losers = np.where(picks.losers, value[picks.stimuli[:, 1:]], -np.inf)
-        chance = softmax(np.column_stack([value[picks.stimuli[:, 0]], losers]), axis=1)[:, 0]
-        attended, is_own = picks.stimuli[chance > lapse], prior.own_share > 0.5 or prior.has_open_gaps
+        attended, is_own = _attended(picks, value, lapse), prior.own_share > 0.5 or prior.has_open_gaps
         order = _order(attended, value) if is_own else value.argsort(kind="stable")
         rank, logits, sds = order.argsort(), value[order], np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
-        spacing = np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]
+        spacing_jnd = (np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]) / LOGIT_PER_JND
+
         spans = _Spans(picks, value, rank, lapse)
-        evidence = spans.evidence(spacing - MEASURABLE_JND * LOGIT_PER_JND) + MEMBERSHIP_WEIGHT * _membership(
-            logits, sds
-        )
+        evidence = spans.evidence((spacing_jnd - MEASURABLE_JND) * LOGIT_PER_JND)
+        evidence += MEMBERSHIP_WEIGHT * _membership(logits, sds)
         upsets = _spanning(rank[attended[:, 0]], rank[attended].max(axis=1), np.ones(len(attended)), len(mean))
         evidence = np.where(upsets > 0.5, evidence, np.maximum(evidence, 0))
-        is_sought = is_own | (spacing > HOLE_JND * LOGIT_PER_JND)
+
         kinds = _unbeaten_kinds(attended, prior.kinds)[:, order]
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
+        is_sought = is_own | (spacing_jnd > HOLE_JND)
         is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
-        widening = HOLE_ODDS ** np.clip(spacing / LOGIT_PER_JND - 1, 0, 1)
-        odds = np.where(is_sought, PRIOR_ODDS * widening * np.exp(np.minimum(evidence, 50)), 0)
-        expected = spans.expected_upsets(spacing - ORDINARY_JND * LOGIT_PER_JND)
-        is_tried = expected > np.where(evidence > 1.5, PATIENCE, 2 * PATIENCE)
+        prior_odds = np.where(is_sought, PRIOR_ODDS * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
+        odds = prior_odds * np.exp(np.minimum(evidence, 50))
+
+        expected = spans.expected_upsets((spacing_jnd - ORDINARY_JND) * LOGIT_PER_JND)
+        is_tried = expected > np.where(evidence > GROWN_EVIDENCE, PATIENCE, 2 * PATIENCE)
         is_unmeasurable = (odds > OPEN_ODDS) & (is_tried | (evidence > CONCLUSIVE_EVIDENCE))
         is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
         is_unbeaten[-1] = False  # the highest place stands for that one
@@ -124,6 +126,12 @@ class Gaps(NamedTuple):
         strength = np.exp(np.minimum(logits[below] - logits[upper], 30))[windows]
         best = ((strength * bridged[windows]).sum(axis=1) / (1 + strength.sum(axis=1))).argmax()
         return self.order[[upper, *below[windows[best]]]]
+
+
+def _attended(picks: Picks, value: Floats, lapse: Floats) -> Ints:
+    """The stimuli of the picks that were more likely meant than lapses."""
+    losers = np.where(picks.losers, value[picks.stimuli[:, 1:]], -np.inf)
+    return picks.stimuli[softmax(np.column_stack([value[picks.stimuli[:, 0]], losers]), axis=1)[:, 0] > lapse]
 
 
 def _order(picked: Ints, value: Floats) -> Ints:
