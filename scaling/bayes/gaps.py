@@ -69,6 +69,8 @@ class Gaps(NamedTuple):
         is_unmeasurable = (odds > OPEN_ODDS) & (is_tried | (evidence > CONCLUSIVE_EVIDENCE))
         is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
         is_unbeaten[-1] = False  # the highest place stands for that one
+        if is_unbeaten.any() or not is_on_top.all():  # one of them may belong on top, with a gap below it
+            odds[-1] = max(odds[-1], PRIOR_ODDS)
         return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top])
 
     @property
