@@ -60,7 +60,7 @@ class Pilot:
     def _scales(self, found: BayesFit, count: int, random: np.random.Generator) -> Floats:
         """In JND, for the stimuli of the block."""
         scales = random.permutation(found.estimate.scales(2 * count))[:count]
-        scales = scales[:, list(map(finder(found.stimuli), self._scenario.names))]
+        scales = scales[:, np.array(list(map(finder(found.stimuli), self._scenario.names)))]
         return scales - scales.mean(axis=1, keepdims=True)
 
     def _people(self, found: BayesFit, scale_jnd: Floats, random: np.random.Generator) -> People:

@@ -87,9 +87,13 @@ class Estimate:
         scales -= (scales @ members.T / members.sum(axis=1))[:, part]
         return _precision(scales[0], scales[1:])
 
+    def scales(self, count: int) -> Floats:
+        """An even number of scales that could be the true one. They have gaps only as far as the picks show any."""
+        return self._with_gaps(self._stretched(self._errors(count)), USUAL_GAP_ODDS)
+
     def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
         """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
-        values, scales = self.jnd, self._with_gaps(self._stretched(self._errors(INTERVAL_DRAWS)), USUAL_GAP_ODDS)
+        values, scales = self.jnd, self.scales(INTERVAL_DRAWS)
         scales[round(INTERVAL_DRAWS * expit(self.evidence - np.log(FLAT_ODDS))) :] = 0  # as if the picks were guesses
         if reference is not None:
             values, scales = values - values[reference], scales - scales[:, reference, None]

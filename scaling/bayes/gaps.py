@@ -187,14 +187,14 @@ class _Spans:
     def evidence(self, excess: Floats) -> Floats:
         """The log likelihood ratio of an infinite gap at each place, against the estimate less its excess there."""
         evidence = _spanning(self._first, self._end, self._log_ratios(0, slice(None)), self._n_stimuli)
-        for place in np.flatnonzero(excess > 0):
+        for place in np.flatnonzero(excess > 0).tolist():
             evidence[place] = self._log_ratios(excess[place], self._over(place)).sum()
         return evidence
 
     def expected_upsets(self, excess: Floats) -> Floats:
         """At each place that has an excess, if it had none."""
         expected = np.zeros(len(excess))
-        for place in np.flatnonzero(excess > 0):
+        for place in np.flatnonzero(excess > 0).tolist():
             over = self._over(place)
             expected[place] = self._counts[over] @ expit(self._below[over] - self._above[over] + excess[place])
         return expected

@@ -109,8 +109,9 @@ class Population:
         counts, prior, noise = self.factors.picks.counts, self.pooled.noise_prior, self.pooled.noise
         for _ in range(MIN_SWEEPS):
             scores, (slope, curvature) = self._pooled_scores(noise), prior.scores(noise)
-            noise *= np.exp((counts @ scores.noise_slope + slope) / (counts @ scores.noise_slope**2 + 2 * curvature))
-        return float(noise)
+            step = (counts @ scores.noise_slope + slope) / (counts @ scores.noise_slope**2 + 2 * curvature)
+            noise *= float(np.exp(step))
+        return noise
 
     def _evidence(self) -> float:
         """The log of how much likelier the picks are with a group's scale than by guessing, or than with none."""
