@@ -16,7 +16,7 @@ from .bayes.population import Population
 from .bayes.posterior import Posterior
 from .bayes.prior import Prior
 from .bayes.threads import on_one_thread
-from .choices import Choices, Floats
+from .choices import NOT_SHOWN, Choices, Floats
 from .errors import Refusal, listed, named
 from .inference import Z_95
 from .input.names import finder
@@ -39,9 +39,9 @@ class BayesFit(JndFit):
     def __init__(self, choices: Choices, reference: Any = None) -> None:
         shown = set(choices.stimuli)
         unshown = [name for name in choices.descriptions if name not in shown]
-        whole = replace(choices, stimuli=[*choices.stimuli, *unshown])
+        whole = _as_described(choices)
         columns = _columns_of(whole)
-        choices = whole if columns else choices
+        choices = whole if columns else whole.take(np.arange(len(whole.count)))
         self._reference = None if reference is None else finder(choices.stimuli)(reference)
         if reference is not None and self._reference is None:
             raise Refusal(f"The reference '{reference}' is not one of the stimuli, which are {named(choices.stimuli)}.")
@@ -54,9 +54,10 @@ class BayesFit(JndFit):
             self._prior = Prior.of(n, terms_of(columns, n))
         except ValueError as error:
             raise Refusal(f"{error} Pick them with --stimulus-column.") from error
-        self._session_prior = self._prior if n == len(whole.stimuli) else Prior.of(len(whole.stimuli))
         directions = np.reshape([*self._directions.values()], (-1, len(choices.count))).T
         self._picks = Picks.of(choices.shown, choices.chosen, choices.count, directions)
+        self._session_prior = self._prior if n == len(whole.stimuli) else Prior.of(len(whole.stimuli))
+        self._session_picks = Picks.of(whole.shown, whole.chosen, whole.count, directions)
         self.model: Posterior | Population
         if len(self.people) > 1:
             self.model = population = Population.fit(self._prior, self._picks, self.who)
@@ -65,7 +66,7 @@ class BayesFit(JndFit):
         else:
             self.model, self.precision = model.alone(self._prior, self._picks)
             if self._session_prior is not self._prior:  # a session's precision is that of all its stimuli
-                self.precision = model.precision_alone(self._session_prior, self._picks)
+                self.precision = model.precision_alone(self._session_prior, self._session_picks)
             self.own_values, self.lapse_rate = self._placed(self.estimate.jnd[None]), self.model.lapse_rate
         self.values = self._placed(self.estimate.jnd)
         self.notes += self._limits()
@@ -93,7 +94,7 @@ class BayesFit(JndFit):
         """Each participant's from their own responses alone, as their session judged it."""
         if len(self.people) == 1:
             return [self.precision]
-        each = [(self._session_prior, self._picks.take(rows)) for rows in self.rows]
+        each = [(self._session_prior, self._session_picks.take(rows)) for rows in self.rows]
         if (len(self.who) + FIXED_COST * len(each)) * max(len(self.stimuli) / 100, 1) < WORTH_PROCESSES:
             return [model.precision_alone(*own) for own in each]
         from joblib import Parallel, delayed
@@ -211,6 +212,13 @@ class BayesFit(JndFit):
         quality, each = super()._paragraphs()
         effects = [*aligned(self.effect_grid()), EFFECTS_CAPTION] if self.effects else []
         return [quality, effects, aligned(self.observer_grid()) if len(each) > 1 else [], each]
+
+
+def _as_described(choices: Choices) -> Choices:
+    """With all stimuli that are described, shown or not, and in that order, which is how a session numbered them."""
+    place = {name: index for index, name in enumerate(dict.fromkeys([*choices.descriptions, *choices.stimuli]))}
+    index = np.array([*(place[name] for name in choices.stimuli), NOT_SHOWN])
+    return replace(choices, stimuli=list(place), shown=index[choices.shown], chosen=index[choices.chosen])
 
 
 def _columns_of(choices: Choices) -> dict[str, list[str]]:
