@@ -19,6 +19,7 @@ CONSTANTS = {
     "gaps.MEMBERSHIP_WEIGHT": ([0.3, 1], [{}, TWO_CLUSTERS]),
     "gaps.PATIENCE": ([3, 10], [{"n": 20}, TWO_CLUSTERS]),
     "gaps.HOLE_JND": ([1, 4], [{"shape": "surface"}, {"shape": "far label"}]),
+    "shape.BREAKING": ([0.0001, 0.005], [{"shape": "surface"}, {"shape": "high outlier"}]),
     "prior.HELD_SHARE": ([0.01, 0.3], [{"shape": "meaningless"}, {"shape": "rough surface"}]),
     "columns.COLUMNS_WEIGHT": ([0.4, 2], [{"shape": "surface"}, {"shape": "rough surface"}]),
 }

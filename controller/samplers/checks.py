@@ -22,6 +22,7 @@ SORTING_BITS = 2.4  # of answers for each stimulus, after which the stimuli are 
 DECISIVE_EVIDENCE = 6.0  # for or against guessing
 CHECK_EVERY = 3  # questions
 GROUP_SPACING_EVERY, GROUP_GAPS_EVERY = 12, 4  # questions
+ALIKE = 1.5  # logits
 SPACING_SHARE = 0.3  # of the error, above which the spacing is worth a question
 
 
@@ -47,12 +48,10 @@ class Checks(NamedTuple):
             return self.of_attention(bits)
         if self.estimate.gaps.is_unmeasurable.any():
             return None
-        known, unknown = self.estimate.precision_if_spacing_known, self.estimate.precision_without_gaps
-        if (excess := self.goal.excess(*unknown)) > 1:
-            is_due = by_values < (1 - SPACING_SHARE) * excess
-        else:  # a block that goes on beyond its goal can still learn the size of a JND
-            is_due = self.belief.count % CHECK_EVERY == 0 and known.error_jnd**2 < unknown.error_jnd**2 / 2
-        return self._of_spacing() if is_due else None
+        excess = self.goal.excess(*self.estimate.precision_without_gaps)
+        if excess <= 1:
+            return self._beyond_the_goal()
+        return self._of_spacing() if by_values < (1 - SPACING_SHARE) * excess else None
 
     def for_group(self) -> Ints | None:
         """The same for a group's scale, to which each participant gives a few checks."""
@@ -72,6 +71,29 @@ class Checks(NamedTuple):
         precision = self.estimate.precision_if_spacing_known
         return precision.r >= PRECISION or self.goal.excess(*precision) <= 1
 
+    def _beyond_the_goal(self) -> Ints | None:
+        """A block that goes on can still learn the size of a JND, and find a stimulus that is lower than its like."""
+        known, unknown = self.estimate.precision_if_spacing_known, self.estimate.precision_without_gaps
+        if self.belief.count % CHECK_EVERY:
+            return self._of_winless()
+        return self._of_spacing() if known.error_jnd**2 < unknown.error_jnd**2 / 2 else None
+
+    def _of_winless(self) -> Ints | None:
+        """The highest stimulus that has never won, with others like it, or else with some that it ought to beat."""
+        winners = [*self.belief.posterior.picks.stimuli[:, 0], *(chosen for _, chosen in self.latest)]
+        if not len(winless := np.setdiff1d(np.arange(len(logits := self._logits)), winners)):
+            return None
+        highest = winless[logits[winless].argmax()]
+        alike = winless[_nearest(logits[winless], logits[highest], self.set_size)]
+        if len(alike := alike[logits[alike] > logits[highest] - ALIKE]) > 1:
+            return alike
+        others = np.delete(np.arange(len(logits)), highest)
+        return np.append(highest, others[_nearest(logits[others], logits[highest] - 2 * ALIKE, 1)])
+
+    @property
+    def _logits(self) -> Floats:
+        return self.belief.mean * LOGIT_PER_NOISE / self.belief.posterior.noise
+
     def _of_gaps(self) -> Ints | None:
         posterior = self.belief.posterior
         if self.estimate.gaps.are_settled and self.belief.count > long_from(len(self.belief.mean)):
@@ -84,7 +106,7 @@ class Checks(NamedTuple):
         spread, and in a stretch where that matters much."""
         worth, random = self.estimate.stretch_worth(for_r=self.goal.precision is not None) ** 2 + 1e-300, self.random
         place = (random.choice(len(worth), p=worth / worth.sum()) + random.uniform(-0.5, 0.5)) / (len(worth) - 1)
-        logits = self.belief.mean * LOGIT_PER_NOISE / self.belief.posterior.noise
+        logits = self._logits
         distance = 2.2 + 0.6 * np.log(self.set_size - 1)  # maximises p (1 - p) distance² in Luce's rule
         blurred = logits + random.normal(0, 0.3, len(logits))  # so that no one stimulus's error is taken for spacing
         (upper,) = _nearest(blurred, logits.min() + max(place * np.ptp(logits) + distance / 2, distance), 1)

@@ -9,6 +9,7 @@ from .picks import Floats
 CENTRES = np.linspace(-3.24, 3.24, 25)
 WIDTH = 0.2
 PSEUDO_COUNTS = 20  # for up to 100 stimuli, and in proportion for more; with fewer, the weights can collapse to spikes
+BREAKING = 0.001  # the share of stimuli that are expected to break a trend
 DAMPING = 0.7
 MIN_PRECISION = 0.1
 
@@ -51,19 +52,22 @@ class Shape(NamedTuple):
         """One step of expectation propagation for the factors, and one of expectation maximisation for the weights."""
         data_precision = np.maximum(1 / variance - self.precision, 0)
         data_shift = mean / variance - self.shift
-        within = 1 / (data_precision + WIDTH**-2)
-        shifts = data_shift[:, None] + CENTRES / WIDTH**2
-        means = within[:, None] * shifts
-        log_share = np.log(self.weights) + 0.5 * (means * shifts - (CENTRES / WIDTH) ** 2)
+        # One more Gaussian, as wide as the whole scale, stands for a stimulus that breaks the trend of the others.
+        centres, widths = np.append(CENTRES, 0), np.append(np.full(len(CENTRES), WIDTH), own_share**-0.5)
+        weights = np.append(self.weights, max(BREAKING * (1 - own_share), 1e-300))
+        within = 1 / (data_precision[:, None] + widths**-2)
+        shifts = data_shift[:, None] + centres / widths**2
+        means = within * shifts
+        log_share = np.log(weights / widths) + 0.5 * (means * shifts - (centres / widths) ** 2 + np.log(within))
         share = np.exp(log_share - log_share.max(axis=1, keepdims=True))
         share /= share.sum(axis=1, keepdims=True)
         new_mean = (share * means).sum(axis=1)
-        new_variance = within + (share * means**2).sum(axis=1) - new_mean**2
-        precision = np.maximum(1 / new_variance - data_precision, MIN_PRECISION)
+        new_variance = (share * (within + means**2)).sum(axis=1) - new_mean**2
+        precision = np.maximum(1 / new_variance - data_precision, min(MIN_PRECISION, own_share))
         shift = new_mean * (precision + data_precision) - data_shift
         usual = own_share * FLAT + (1 - own_share) * LEFT_OVER
         return Shape(
-            _standardise(share.sum(axis=0) + PSEUDO_COUNTS * max(len(mean) / 100, 1) * usual),
+            _standardise(share.sum(axis=0)[:-1] + PSEUDO_COUNTS * max(len(mean) / 100, 1) * usual),
             self.precision + DAMPING * (precision - self.precision),
             self.shift + DAMPING * (shift - self.shift),
         )

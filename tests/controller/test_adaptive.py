@@ -72,6 +72,16 @@ def test_a_stimulus_that_breaks_the_trend_is_found():
     assert sum(map(is_found, range(5))) >= 4
 
 
+def test_a_block_that_goes_on_finds_a_stimulus_that_falls_below_the_trend():
+    def rank(seed):
+        observer = Observer(36, seed, "surface")
+        observer.truth[fallen := observer.truth.argsort()[28]] = 0
+        answer_all(questions := block(36, seed=seed, observer=observer, responses=110), observer)
+        return questions.sampler.scale().argsort().argsort()[fallen]
+
+    assert sum(rank(seed) < 10 for seed in range(5)) >= 4
+
+
 def test_it_can_stop_on_an_error_in_jnd():
     def error(seed):
         sampler, _ = ended(seed, 8, noise=0.25, error_jnd=0.5)
