@@ -15,7 +15,7 @@ from sampler_runs import promise
 TWO_CLUSTERS = {"shape": "two clusters", "lapse_rate": 0.02}
 CONSTANTS = {
     "estimate.WIDENING": ([0, 0.1, 0.3], [{"noise": 0.2}, {"shape": "exponential"}]),
-    "estimate.BEND": ([1, 1.5, 2, 2.5], [{"shape": "cube"}, {"shape": "exponential"}, {"noise": 0.2}]),
+    "estimate.OWN_BEND": ([0, 1.5], [{"shape": "cube"}, {"shape": "exponential"}, {"noise": 0.2}]),
     "gaps.MEMBERSHIP_WEIGHT": ([0.3, 1], [{}, TWO_CLUSTERS]),
     "gaps.PATIENCE": ([3, 10], [{"n": 20}, TWO_CLUSTERS]),
     "gaps.HOLE_JND": ([1, 4], [{"shape": "surface"}, {"shape": "far label"}]),

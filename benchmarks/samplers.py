@@ -57,12 +57,16 @@ COLUMNS = {
 }
 PROMISES = {
     **{shape: {"shape": shape} for shape in SHAPES if shape != "tied"},
-    **{shape: SLOW | {"shape": shape} for shape in ("hyperbolic", "normal", "saturating")},
+    **{
+        shape: SLOW | {"shape": shape}
+        for shape in ("power", "hyperbolic", "normal", "saturating", "three clusters", "heavy tails")
+    },
     "5% lapses": SLOW | {"lapse_rate": 0.05},
     "noise 0.2": SLOW | {"noise": 0.2},
     "power, noise 0.1": SLOW | {"shape": "power", "noise": 0.1},
     "two clusters, 2% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.02},
     "two clusters, 5% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.05},
+    "N=20, far anchor, 2% lapses": SLOW | {"n": 20, "shape": "far anchor", "lapse_rate": 0.02},
     "N=20": SLOW | {"n": 20},
     "N=8, M=2": SLOW | {"n": 8, "m": 2},
     "N=8, M=2, noise 0.2": SLOW | {"n": 8, "m": 2, "noise": 0.2},
@@ -79,7 +83,7 @@ PROMISES = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=["table", "columns", "promises", "extras", "finite", "figures"])
 parser.add_argument("--seeds", type=int, default=100)
-parser.add_argument("--slow-seeds", type=int, default=30)
+parser.add_argument("--slow-seeds", type=int, default=20)
 parser.add_argument("--only", default="", help="the cases whose titles match this regular expression")
 parser.add_argument("--jobs", type=int, default=-1)
 parser.add_argument("--cache", help="keep finished runs in this folder; empty it when the samplers change")

@@ -22,9 +22,9 @@ KNOTS = np.linspace(0, 1, 7)  # along the scale
 SIZE_LOG_SD = 0.7  # the prior of the log of the spread: for the whole scale,
 STRETCH_LOG_SD, STRETCH_LENGTH = 0.5, 0.35  # and for its stretches, which are alike within such a share of it
 GAP_SIZE, GAP_LOG_SD = 0.45, 0.7  # the prior of the error that a gap adds, as a share of the scale's sd
-# The learnt distribution of the values is taken as known, and it holds back a bend that the picks show. These two
+# The learnt distribution of the values is taken as known, and it holds back a bend that the picks show. These
 # make up for that; benchmarks/constants.py shows what they do.
-WIDENING, BEND = 0.18, 1.5
+WIDENING, BEND, OWN_BEND = 0.18, 1.5, 0.7
 USUAL_GAP_ODDS = 0.02  # for intervals. A precision must hold for every scale, and takes the higher `PRIOR_ODDS`
 ESTABLISHED_GAP = 3.0  # times as wide
 LAPSE_SD = 0.02
@@ -119,7 +119,9 @@ class Estimate:
         shared = (count * slope * by_lapses) @ near
         moved = covariance @ shared
         lapse_information = LAPSE_SD**-2 + max(count @ by_lapses**2 - shared @ moved, 0)
-        return mean * BEND, covariance * missing + np.outer(moved, moved) / lapse_information
+        return mean * (BEND + OWN_BEND * self.own_share), covariance * missing + np.outer(
+            moved, moved
+        ) / lapse_information
 
     def stretch_worth(self, for_r: bool) -> Floats:
         """How much of the error a question about the spread at each of `KNOTS` would remove."""
