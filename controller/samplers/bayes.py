@@ -107,7 +107,7 @@ class Bayes(Sampler):
         else:
             check = checks.of_attention(self._bits) if self.best else checks.for_individual(self._bits)
         if check is not None:
-            return check.tolist()
+            return (check if self.smaller_sets else checks.filled(check)).tolist()
         aim = Aim(self.smaller_sets, self.adapt_size, self.best)
         return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
 

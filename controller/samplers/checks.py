@@ -46,8 +46,8 @@ class Checks(NamedTuple):
             return test
         if by_values > 1:
             return self.of_attention(bits)
-        if self.estimate.gaps.is_unmeasurable.any():
-            return None
+        if self.estimate.gaps.is_unmeasurable.any():  # which no question about the spacing would measure
+            return self._of_winless() if self.goal.excess(*self.estimate.precision_between_gaps) <= 1 else None
         excess = self.goal.excess(*self.estimate.precision_without_gaps)
         if excess <= 1:
             return self._beyond_the_goal()
@@ -65,6 +65,11 @@ class Checks(NamedTuple):
             return None
         return self._of_spacing() if abs(self.estimate.evidence) < DECISIVE_EVIDENCE else None
 
+    def filled(self, check: Ints) -> Ints:
+        """Up to the full size, with the stimuli that are least likely to win."""
+        others = np.setdiff1d(np.arange(len(self._logits)), check)
+        return np.append(check, others[self._logits[others].argsort(kind="stable")])[: self.set_size]
+
     @property
     def _is_in_order(self) -> bool:
         """Well enough to tell where a gap would be."""
@@ -81,7 +86,8 @@ class Checks(NamedTuple):
     def _of_winless(self) -> Ints | None:
         """The highest stimulus that has never won, with others like it, or else with some that it ought to beat."""
         winners = [*self.belief.posterior.picks.stimuli[:, 0], *(chosen for _, chosen in self.latest)]
-        if not len(winless := np.setdiff1d(np.arange(len(logits := self._logits)), winners)):
+        logits = self._logits  # the lowest have nobody to beat
+        if not len(winless := np.setdiff1d(np.flatnonzero(logits > logits.min() + ALIKE), winners)):
             return None
         highest = winless[logits[winless].argmax()]
         alike = winless[_nearest(logits[winless], logits[highest], self.set_size)]

@@ -74,9 +74,9 @@ def test_a_stimulus_that_breaks_the_trend_is_found():
 
 def test_a_block_that_goes_on_finds_a_stimulus_that_falls_below_the_trend():
     def rank(seed):
-        observer = Observer(36, seed, "surface")
+        observer = Observer(36, seed, "surface", noise=0.08)
         observer.truth[fallen := observer.truth.argsort()[28]] = 0
-        answer_all(questions := block(36, seed=seed, observer=observer, responses=110), observer)
+        answer_all(questions := block(36, seed=seed, observer=observer, responses=130), observer)
         return questions.sampler.scale().argsort().argsort()[fallen]
 
     assert sum(rank(seed) < 10 for seed in range(5)) >= 4

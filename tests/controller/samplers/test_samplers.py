@@ -94,6 +94,20 @@ def test_a_long_session_is_weighed_in_batches_with_the_same_result(monkeypatch):
     assert scale() == (pytest.approx(whole), next_set)
 
 
+def test_checks_keep_the_full_size_where_sets_may_not_be_smaller():
+    sampler = Observer(12, seed=6, noise=0.1).answer(create("bayes", 12, 4, 6, smaller_sets=False), 120)
+    assert {len(shown) for shown, _ in sampler.responses} == {4}
+
+
+def test_a_long_block_does_not_dwell_on_a_gap_that_it_cannot_measure():
+    observer = Observer(12, seed=1, shape="far anchor", noise=0.12)
+    sampler = observer.answer(create("bayes", 12, 4, 1), 260)
+    assert (
+        sampler.standing().gap
+        and np.mean([observer.truth.argmin() in shown for shown, _ in sampler.responses[-60:]]) < 0.4
+    )
+
+
 def test_adapted_sets_shrink_as_they_get_harder():
     sampler = Observer(30, seed=6).answer(create("bayes", 30, 10, 6, adapt_size=True), 200)
     sizes = [len(shown) for shown, _ in sampler.responses]
