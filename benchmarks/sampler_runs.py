@@ -49,7 +49,6 @@ class Promise(NamedTuple):
     is_gap: bool
     is_false: bool  # a claim that was not true
     precision: float
-    coverage: float  # of the 95% intervals at the stop
 
 
 def promise(seed, **keys):
@@ -61,13 +60,21 @@ def promise(seed, **keys):
         if "error_jnd" not in keys:
             is_met = quality_of(sampler.scale(), observer.truth, keys.get("best")) >= sampler.goal.precision
             first = np.fmin(first, len(sampler.responses) if is_met else np.nan)
-    standing, estimate = sampler.standing(), sampler.estimate()
-    (low, high), is_claimed = estimate.interval(), standing.is_done and not standing.gap
     if "error_jnd" in keys:
-        is_met = np.std(estimate.jnd - observer.jnd) <= keys["error_jnd"]
-    covered = np.mean((low < observer.jnd) & (observer.jnd < high))
-    claims = is_claimed, bool(standing.gap), is_claimed and not is_met
-    return Promise(first, len(sampler.responses), *claims, standing.precision, covered)
+        is_met = np.std(sampler.estimate().jnd - observer.jnd) <= keys["error_jnd"]
+    is_claimed, is_gap = sampler.standing().is_done and not sampler.standing().gap, bool(sampler.standing().gap)
+    return Promise(first, len(sampler.responses), is_claimed, is_gap, is_claimed and not is_met, sampler.precision())
+
+
+def covered(seed, kinds, responses):
+    """The share of the true values that their 95% intervals hold. The seed picks one of the kinds of observer."""
+    observer, questions = block(
+        seed, responses=responses, **{k: v for k, v in kinds[seed % len(kinds)].items() if k != "slow"}
+    )
+    while (shown := questions.next()) is not None:
+        questions.record(shown, observer(shown), 0.0)
+    low, high = questions.sampler.estimate().interval()
+    return np.mean((low < observer.jnd) & (observer.jnd < high))
 
 
 def is_finite(seed):

@@ -1,7 +1,7 @@
 """How many responses the samplers need, and whether their promises hold. It takes about 80 minutes on one core.
 
-No default was tuned on these seeds. Name parts to run only those: table, columns, promises, extras, finite,
-figures.
+No default was tuned on these seeds. Name parts to run only those: table, columns, promises, coverage,
+extras, finite, figures.
 """
 
 import argparse
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
-from sampler_runs import CAP, is_finite, promise, to_goal
+from sampler_runs import CAP, covered, is_finite, promise, to_goal
 
 from support.observers import SHAPES, WITH_COLUMNS
 
@@ -79,9 +79,15 @@ PROMISES = {
     **{shape: {"shape": shape} for shape in ("surface", "rough surface")},
     "gloss": GLOSS,
 }
+COVERAGE = [
+    (["linear", "power", "cube", "normal", "2% lapses", "noise 0.2", "N=20"], 200),
+    (["surface", "rough surface", "gloss"], 100),
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", default=["table", "columns", "promises", "extras", "finite", "figures"])
+parser.add_argument(
+    "parts", nargs="*", default=["table", "columns", "promises", "coverage", "extras", "finite", "figures"]
+)
 parser.add_argument("--seeds", type=int, default=100)
 parser.add_argument("--slow-seeds", type=int, default=20)
 parser.add_argument("--only", default="", help="the cases whose titles match this regular expression")
@@ -127,11 +133,11 @@ def table(cases):
 
 
 def promises():
-    heading("Case", "First there", "Stop", "Claims", "Ends on a gap", "False claims", "Intervals cover", "Seeds")
+    heading("Case", "First there", "Stop", "Claims", "Ends on a gap", "False claims", "Seeds")
     for title, keys in chosen(PROMISES):
-        first, stop, *shares, _, covered = np.array(runs(promise, 3 * FIRST_SEED, **keys), float).T
+        first, stop, *shares, _ = np.array(runs(promise, 3 * FIRST_SEED, **keys), float).T
         first = np.median(np.nan_to_num(first, nan=np.inf))
-        cells = (f"{share.mean():.0%}" for share in (*shares, covered))
+        cells = (f"{share.mean():.0%}" for share in shares)
         row(title, f"{first:.0f}" if np.isfinite(first) else "", f"{np.median(stop):.0f}", *cells, len(stop))
 
 
@@ -141,6 +147,11 @@ if "columns" in options.parts:
     table(COLUMNS)
 if "promises" in options.parts:
     promises()
+if "coverage" in options.parts:
+    heading("Observers in turn", "Responses", "95% intervals cover")
+    for titles, responses in COVERAGE:
+        shares = runs(covered, 4 * FIRST_SEED, kinds=[(TABLE | PROMISES)[each] for each in titles], responses=responses)
+        row(", ".join(titles), responses, f"{np.mean(shares):.0%} ± {100 * np.std(shares) / len(shares) ** 0.5:.0f}")
 if "extras" in options.parts:
     table(EXTRAS)
 if "finite" in options.parts:

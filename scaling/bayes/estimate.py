@@ -24,7 +24,8 @@ STRETCH_LOG_SD, STRETCH_LENGTH = 0.5, 0.35  # and for its stretches, which are a
 GAP_SIZE, GAP_LOG_SD = 0.45, 0.7  # the prior of the error that a gap adds, as a share of the scale's sd
 # The learnt distribution of the values is taken as known, and it holds back a bend that the picks show. These
 # make up for that; benchmarks/constants.py shows what they do.
-WIDENING, BEND, OWN_BEND = 0.18, 1.5, 0.7
+WIDENING, BEND = 0.18, 1.5
+OWN_BEND = 0.7  # more for a precision, which must hold for the most bent scale too
 USUAL_GAP_ODDS = 0.02  # for intervals. A precision must hold for every scale, and takes the higher `PRIOR_ODDS`
 ESTABLISHED_GAP = 3.0  # times as wide
 LAPSE_SD = 0.02
@@ -89,7 +90,7 @@ class Estimate:
 
     def scales(self, count: int) -> Floats:
         """An even number of scales that could be the true one. They have gaps only as far as the picks show any."""
-        return self._with_gaps(self._stretched(self._errors(count)), USUAL_GAP_ODDS)
+        return self._with_gaps(self._stretched(self._errors(count), BEND), USUAL_GAP_ODDS)
 
     def interval(self, reference: int | None = None) -> tuple[Floats, Floats]:
         """The bounds of a 95% interval for each value, less the mean value or less the reference's."""
@@ -119,9 +120,7 @@ class Estimate:
         shared = (count * slope * by_lapses) @ near
         moved = covariance @ shared
         lapse_information = LAPSE_SD**-2 + max(count @ by_lapses**2 - shared @ moved, 0)
-        return mean * (BEND + OWN_BEND * self.own_share), covariance * missing + np.outer(
-            moved, moved
-        ) / lapse_information
+        return mean, covariance * missing + np.outer(moved, moved) / lapse_information
 
     def stretch_worth(self, for_r: bool) -> Floats:
         """How much of the error a question about the spread at each of `KNOTS` would remove."""
@@ -141,7 +140,7 @@ class Estimate:
     def _draws(self) -> tuple[Floats, Floats]:
         """Scales that could be the true one: if the spacing were known, and if only the gaps were."""
         errors = self._errors(DRAWS)
-        return self.jnd + errors, self._stretched(errors)
+        return self.jnd + errors, self._stretched(errors, BEND + OWN_BEND * self.own_share)
 
     def _errors(self, count: int) -> Floats:
         """From the Gaussian posterior. They are the same on every call, however the stimuli are numbered."""
@@ -151,12 +150,12 @@ class Estimate:
         errors *= random.lognormal(0, self.error_log_sd, (count // 2, 1)) * (1 + WIDENING * self.own_share)
         return _centred(np.stack([errors, -errors], axis=1).reshape(count, -1)) / JND_PER_NOISE
 
-    def _stretched(self, errors: Floats) -> Floats:
+    def _stretched(self, errors: Floats, bend: float) -> Floats:
         if not len(self.picks.counts):
             return self.jnd + errors
         (mean, covariance), order = self.stretch, self.mean.argsort()
         normal = np.random.default_rng(2).standard_normal((len(errors), len(KNOTS)))
-        knots = mean + normal @ np.linalg.cholesky(covariance + 1e-10 * np.eye(len(KNOTS))).T
+        knots = bend * mean + normal @ np.linalg.cholesky(covariance + 1e-10 * np.eye(len(KNOTS))).T
         spread = np.exp(knots @ _hats(self.places[order]).T)
         steps = np.diff(self.jnd[order]) * (spread[:, 1:] + spread[:, :-1]) / 2
         # An error that comes from the noise keeps its size in JND. One that comes from too few comparisons stretches.
