@@ -17,6 +17,7 @@ CONSTANTS = {
     "estimate.WIDENING": ([0, 0.1, 0.3], [{"noise": 0.2}, {"shape": "exponential"}]),
     "estimate.OWN_BEND": ([0, 1.5], [{"shape": "cube"}, {"shape": "exponential"}, {"noise": 0.2}]),
     "gaps.MEMBERSHIP_WEIGHT": ([0.3, 1], [{}, TWO_CLUSTERS]),
+    "gaps.END_ODDS": ([1], [{"n": 20}, {"n": 20, "shape": "far anchor", "lapse_rate": 0.02}]),
     "gaps.PATIENCE": ([3, 10], [{"n": 20}, TWO_CLUSTERS]),
     "gaps.HOLE_JND": ([1, 4], [{"shape": "surface"}, {"shape": "far label"}]),
     "shape.BREAKING": ([0.0001, 0.005], [{"shape": "surface"}, {"shape": "high outlier"}]),

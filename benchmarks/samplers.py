@@ -56,11 +56,8 @@ COLUMNS = {
     "columns that mean nothing": {"shape": "meaningless"},
 }
 PROMISES = {
-    **{shape: {"shape": shape} for shape in SHAPES if shape != "tied"},
-    **{
-        shape: SLOW | {"shape": shape}
-        for shape in ("power", "hyperbolic", "normal", "saturating", "three clusters", "heavy tails")
-    },
+    **{shape: SLOW | {"shape": shape} for shape in SHAPES if shape != "tied"},
+    **{shape: {"shape": shape} for shape in ("linear", "exponential", "two clusters", "far reference")},
     "5% lapses": SLOW | {"lapse_rate": 0.05},
     "noise 0.2": SLOW | {"noise": 0.2},
     "power, noise 0.1": SLOW | {"shape": "power", "noise": 0.1},
@@ -76,7 +73,7 @@ PROMISES = {
     "N=20, noise 0.1, `error_jnd = 0.5`": SLOW | {"n": 20, "noise": 0.1, "error_jnd": 0.5},
     "`best = 10`, `precision = 0.9`": SLOW | {"best": 10, "precision": 0.9},
     **{shape: SLOW | {"shape": shape} for shape in WITH_COLUMNS if shape != "meaningless"},
-    **{shape: {"shape": shape} for shape in ("surface", "rough surface")},
+    "surface": {"shape": "surface"},
     "gloss": GLOSS,
 }
 COVERAGE = [

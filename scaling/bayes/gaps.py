@@ -19,6 +19,7 @@ LOGIT_PER_JND = LOGIT_PER_NOISE * JND_PER_NOISE
 MEASURABLE_JND = 2.0  # the widest spacing of neighbours that counts as no gap
 PRIOR_ODDS = 0.4  # of a gap at any one place; so high that a place without an upset is always open
 HOLE_ODDS = 6.0  # times that, where the estimate leaves 2 JND empty, so that one lapse does not bridge it
+END_ODDS = 8.0  # likewise at an end after its first upset: references and anchors are common, and cheap to test twice
 OPEN_ODDS = 0.1
 MIN_LAPSE_RATE = 0.03  # or twice the learnt rate, which is too low, since lapses among near equals go unnoticed
 # A gap that stays open is given up after comparisons that would have brought so many upsets at an ordinary spacing,
@@ -62,6 +63,8 @@ class Gaps(NamedTuple):
         is_sought = is_own | (spacing_jnd > HOLE_JND)
         is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
         prior_odds = np.where(is_sought, PRIOR_ODDS * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
+        if is_own:
+            prior_odds[[0, -1]] *= np.where(upsets[[0, -1]] > 0.5, END_ODDS, 1)
         odds = prior_odds * np.exp(np.minimum(evidence, 50))
 
         expected = spans.expected_upsets((spacing_jnd - ORDINARY_JND) * LOGIT_PER_JND)
