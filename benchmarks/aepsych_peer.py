@@ -4,9 +4,11 @@ The time is from an answer to the next pair, with nothing done ahead. AEPsych pi
 """
 
 import json
+import logging
 import subprocess
 import sys
 import time
+from pathlib import Path
 from subprocess import PIPE
 
 import numpy as np
@@ -20,6 +22,7 @@ def aepsych_sampler():
     from aepsych.models import PairwiseProbitModel
 
     torch.set_num_threads(1)
+    logging.disable()
     points, draw = torch.tensor(json.loads(input()), dtype=torch.float64), np.random.default_rng(0)
     model, pairs, answers = PairwiseProbitModel(lb=torch.zeros(2), ub=torch.ones(2)), [], []
     while True:
@@ -36,11 +39,13 @@ def aepsych_sampler():
                 scale = model.posterior(points).mean.ravel().tolist()
         pairs.append(candidates[best].tolist())
         print(json.dumps([pairs[-1], scale]), flush=True)
-        answers.append(float(int(input()) == pairs[-1][0]))
+        answers.append(float(int(input()) == pairs[-1][1]))  # 1 stands for the second
 
 
 def with_aepsych(observer, python):
-    with subprocess.Popen([python, "-W", "ignore", __file__, "peer"], text=True, stdin=PIPE, stdout=PIPE) as peer:
+    with subprocess.Popen(
+        [python, "-W", "ignore", Path(__file__).resolve(), "peer"], cwd=PEERS, text=True, stdin=PIPE, stdout=PIPE
+    ) as peer:
         message = json.dumps(np.transpose([*observer.columns.values()]).tolist())
         for _ in range(PAIRS):
             start = time.perf_counter()
@@ -63,7 +68,7 @@ def with_psyrig(observer, seed):
 if sys.argv[1:] == ["peer"]:
     aepsych_sampler()
 
-from peers import aepsych_python  # noqa: E402
+from peers import PEERS, aepsych_python  # noqa: E402
 from sampler_runs import Observer, create  # noqa: E402
 
 found, python = {"psyrig": [], "AEPsych": []}, aepsych_python()

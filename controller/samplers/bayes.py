@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # these load SciPy, which the first question does not need
     from ...scaling.bayes.population import Population
     from ...scaling.bayes.posterior import Posterior
     from .belief import Belief
+    from .checks import Checks
 
 
 class Bayes(Sampler):
@@ -92,24 +93,25 @@ class Bayes(Sampler):
 
     @on_one_thread
     def _informed_set(self) -> Sequence[int]:
-        from .checks import Checks
+        from .checks import Checks, is_early
         from .selection import Aim, select
 
-        random = np.random.default_rng(self.draw().getrandbits(64))
+        random, checks = np.random.default_rng(self.draw().getrandbits(64)), None
         if self.aim == "group" and (population := self._earlier()):
-            belief, estimate, latest = self._of_group(population), population.estimate, self.responses
-        else:
-            belief, latest = self._updated(self._in_effect), self.responses[self._in_effect.count :]
-            estimate = belief.posterior.estimate
-        checks = Checks(belief, estimate, latest, self.goal, self.set_size, random)
-        if self.aim == "group":
-            check = checks.for_group()
-        else:
-            check = checks.of_attention(self._bits) if self.best else checks.for_individual(self._bits)
-        if check is not None:
+            belief = self._of_group(population)
+            checks = Checks(belief, population.estimate, self.responses, self.goal, self.set_size, random)
+        elif not is_early((belief := self._updated(self._in_effect)).posterior, self._bits, self.goal):
+            latest = self.responses[self._in_effect.count :]
+            checks = Checks(belief, belief.posterior.estimate, latest, self.goal, self.set_size, random)
+        if checks and (check := self._due(checks)) is not None:
             return (check if self.smaller_sets else checks.filled(check)).tolist()
         aim = Aim(self.smaller_sets, self.adapt_size, self.best)
         return select(belief, self.set_size, aim, random.permutation(self.n_stimuli)).tolist()
+
+    def _due(self, checks: "Checks") -> NDArray[np.intp] | None:
+        if self.aim == "group":
+            return checks.for_group()
+        return checks.of_attention(self._bits) if self.best else checks.for_individual(self._bits)
 
     @on_one_thread
     def scale(self) -> NDArray[np.floating]:

@@ -13,6 +13,7 @@ import numpy as np
 from ...scaling.bayes.estimate import Estimate
 from ...scaling.bayes.gaps import LOGIT_PER_NOISE
 from ...scaling.bayes.picks import Floats, Ints, Response
+from ...scaling.bayes.posterior import Posterior
 from ...scaling.bayes.refits import long_from
 from ...study.adaptive import PRECISION
 from .belief import Belief
@@ -24,6 +25,16 @@ CHECK_EVERY = 3  # questions
 GROUP_SPACING_EVERY, GROUP_GAPS_EVERY = 12, 4  # questions
 ALIKE = 1.5  # logits
 SPACING_SHARE = 0.3  # of the error, above which the spacing is worth a question
+
+
+def is_early(posterior: Posterior, bits: float, goal: Goal) -> bool:
+    """No check can be due yet. This is much quicker to tell than whether one is."""
+    mean, covariance = posterior.mean - posterior.mean.mean(), posterior.covariance
+    if goal.error_jnd or bits >= SORTING_BITS * len(mean):
+        return False
+    signal = mean @ mean + 1e-300
+    error = covariance.trace() - covariance.mean() * len(mean) - mean @ covariance @ mean / signal
+    return bool(signal / (signal + error) < min(goal.precision or PRECISION, PRECISION) ** 2)  # the expected r²
 
 
 class Checks(NamedTuple):
