@@ -1,4 +1,4 @@
-"""How many responses the samplers need, and whether their promises hold. It takes about 80 minutes on one core.
+"""How many responses the samplers need, and whether their promises hold. It takes about two hours on one core.
 
 No default was tuned on these seeds. Name parts to run only those: table, columns, promises, coverage,
 extras, finite, figures.
