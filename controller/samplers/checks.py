@@ -100,7 +100,7 @@ class Checks(NamedTuple):
         logits = self._logits  # the lowest have nobody to beat
         if not len(winless := np.setdiff1d(np.flatnonzero(logits > logits.min() + ALIKE), winners)):
             return None
-        highest = winless[logits[winless].argmax()]
+        highest = int(winless[logits[winless].argmax()])
         alike = winless[_nearest(logits[winless], logits[highest], self.set_size)]
         if len(alike := alike[logits[alike] > logits[highest] - ALIKE]) > 1:
             return alike
