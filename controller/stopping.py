@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 5  # a precision that is not reached is given up after so many times the usual responses
 FEWEST_ALLOWED = 200
+LIKE_AN_ERROR_GOAL = 0.998  # a precision that takes about as long as an error of half a JND
 SHARED_SAVING = 4  # columns or earlier participants leave about so small a part of the usual responses
 SHOWINGS_FOR_GROUP, FEWEST_FOR_GROUP = 2, 20  # of each stimulus to each participant, and responses
 ASSUMED_QUESTION_S = 2.0
@@ -30,7 +31,7 @@ class Stopping:
 
     def __init__(self, settings: Adaptive, sampler: str, n_stimuli: int, set_size: int) -> None:
         self.limit_s, is_limited = (settings.minutes or math.inf) * 60, bool(settings.responses or settings.minutes)
-        precision = settings.precision or (0.99 if settings.error_jnd else PRECISION)
+        precision = settings.precision or (LIKE_AN_ERROR_GOAL if settings.error_jnd else PRECISION)
         self._usual = usual_responses(n_stimuli, set_size, precision)
         self.has_goal = settings.aim == "individual" and kind(sampler).knows_precision
         if is_limited:

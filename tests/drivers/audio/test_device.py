@@ -246,29 +246,34 @@ pcm.ports {{ type jack; playback_ports {{ {ports} }} }}
 pcm.eight {{ type file; slave.pcm ports; file "/dev/null"; format raw }}
 """
 CALIBRATING = """
-import sys, numpy
+import sys, time, numpy
 from psyrig.drivers.audio.booth import DeviceBooth
 from psyrig.study.audio import AudioRig
 with DeviceBooth(audio := AudioRig.model_validate_json(sys.argv[1]), listening=False) as booth:
-    booth.play(numpy.full((480, len(audio.speakers)), 0.1), None)
+    booth.play(numpy.full((24000, len(audio.speakers)), 0.1), None)
+    time.sleep(0.5)  # ALSA's JACK plug-in drops what it still holds when it is closed
 """
 
 
 @pytest.mark.parametrize("count", [5, 7])
 def test_an_odd_number_of_speakers_leaves_the_next_output_of_a_fixed_alsa_device_silent(tmp_path, count):
     audio = AudioRig(device="eight", speakers=dict(list(SEVEN.items())[:count]))
-    sound = save(tmp_path, "a.wav", noise(0.05, count), audio.speakers)
-    with jack.server(tmp_path) as server, jack.capture(server) as heard:
+    sound = save(tmp_path, "a.wav", noise(0.5, count), audio.speakers)
+    with jack.server(tmp_path) as server:
         with (tmp_path / "asound.conf").open("a") as file:
             file.write(FIXED_EIGHT.format(ports=" ".join(f"{i} system:playback_{i + 1}" for i in range(8))))
-        with conducting(server, tmp_path, audio, [sound]) as driver:
+        with jack.capture(server) as played, conducting(server, tmp_path, audio, [sound]) as driver:
             driver.play(0)
-            settle(heard, RATE_HZ // 4)
-        command = [sys.executable, "-P", "-c", CALIBRATING, audio.model_dump_json()]
-        subprocess.run(command, env=os.environ | server.env, check=True, timeout=60)
-        settle(heard)
+            settle(played, RATE_HZ // 4)
+        with jack.capture(server) as calibrated:
+            command = [sys.executable, "-P", "-c", CALIBRATING, audio.model_dump_json()]
+            subprocess.run(command, env=os.environ | server.env, check=True, timeout=60)
+            settle(calibrated)
     assert driver.facts["host_api"] == "ALSA"
-    assert [samples.any(axis=0).tolist() for _, samples in heard.sounds()] == [[i < count for i in range(8)]] * 2
+    for heard in (played, calibrated):  # on a busy machine, the plug-in may break a sound into pieces
+        assert np.vstack([samples for _, samples in heard.sounds()]).any(axis=0).tolist() == [
+            i < count for i in range(8)
+        ]
 
 
 def test_a_profile_from_another_host_api_is_refused_although_the_rig_file_names_none(server, tmp_path):
