@@ -1,5 +1,6 @@
 """A driver process."""
 
+import gc
 import importlib
 import threading
 
@@ -19,10 +20,13 @@ def open_device(job: DriverJob) -> Device:
 
 
 def drive(line: str, released: threading.Event) -> None:
+    gc.disable()  # nearly all that the device's libraries make stays, so no collection need ever walk it
     job = DriverJob.model_validate_json(line)
     raise_timer()
     with watchdog():
         device = open_device(job)
+    gc.freeze()
+    gc.enable()
     Driver(job.driver, device, job.connection, released, job.stimuli_folder, job.rig.triggers).run()
 
 

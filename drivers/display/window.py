@@ -102,17 +102,17 @@ class Window:
     def measure_refresh(self, needs_vsync: bool) -> None:
         """Find the real refresh rate, and refuse a screen that does not keep its own word or the rig file's."""
         rig, stated = self.rig, self.stated_hz
-        # A desktop animates a new window for a moment, so a poor first result earns longer tries.
-        measured = self._measure_hz((12, 60, 120) if needs_vsync else (8,))
-        if needs_vsync:
-            self._refuse_unsteady(measured)
-        actual = measured if needs_vsync else stated  # a short measurement proves little
+        if needs_vsync:  # a desktop animates a new window for a moment, so a poor first result earns longer tries
+            self._refuse_unsteady(measured := self._measure_hz((12, 60, 120)))
+        else:  # a short measurement can only bear out a rate that is stated
+            measured = self._measure_hz((8,)) if rig.refresh_hz or stated else None
+        actual = measured if needs_vsync else stated
         if actual and rig.refresh_hz and not rates_agree(actual, rig.refresh_hz):
             raise UserError(
                 f"Screen {rig.screen} refreshes at {actual:.1f} Hz, but the rig file says refresh_hz = "
                 f"{rig.refresh_hz:g}. Set the screen back, or change the rig file."
             )
-        self.vsync = needs_vsync or (bool(rig.refresh_hz or stated) and self._is_expected(measured))
+        self.vsync = needs_vsync or self._is_expected(measured)
         self.measured_hz = measured if self.vsync else None
         # A stated rate that the measurement bears out is the more exact, and gives each session the same frame counts.
         borne_out = (rate for rate in (rig.refresh_hz, stated) if rate and same_rate(rate, self.measured_hz or rate))
