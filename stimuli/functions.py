@@ -4,6 +4,8 @@ Code comes only from the study's folder on this machine. A message can name a fu
 name counts only if a study file in that folder has it too.
 """
 
+from __future__ import annotations  # so that a study of files starts without numpy.random
+
 import hashlib
 import sys
 import traceback

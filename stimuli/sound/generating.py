@@ -1,5 +1,7 @@
 """From a sound's description to its samples, which a file holds or which are made from parameters and a seed."""
 
+from __future__ import annotations  # so that a study of files starts without numpy.random
+
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -54,7 +56,7 @@ class SoundMaker:
         self.rate_hz, self.margin = chain.rate_hz, round(MARGIN_S * chain.rate_hz)
 
     @classmethod
-    def without_rig(cls, sound: Sound, folder: Path, rate_hz: int = USUAL_RATE_HZ) -> "SoundMaker":
+    def without_rig(cls, sound: Sound, folder: Path, rate_hz: int = USUAL_RATE_HZ) -> SoundMaker:
         """Make it for ideal speakers, which are just those that it needs."""
         speakers = {name.upper(): output for output, name in enumerate(sound.routing, start=1)}
         audio = AudioRig.model_construct(device="", sample_rate_hz=rate_hz, speakers=speakers)

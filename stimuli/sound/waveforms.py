@@ -1,5 +1,7 @@
 """Tones, harmonic complexes and noise, and what is done to their samples. Levels are set elsewhere."""
 
+from __future__ import annotations  # so that a study of files starts without numpy.random
+
 import math
 
 import numpy as np
