@@ -17,27 +17,46 @@ Channel = Annotated[int, Field(ge=1, le=256)]
 
 
 class MicrophoneRig(Model):
-    device: str = ""  # empty: an input of the interface that plays
+    device: str = ""
+    """The input device. A USB microphone may run on its own clock. Default: the interface that plays."""
     host_api: str = ""
+    """That device's host API. Default: the interface's."""
     input: Channel = 1
-    sample_rate_hz: int | None = Field(default=None, ge=8000, le=384000)  # None: the device's own
-    response_file: str = ""  # from its maker; relative to the rig file
+    """The microphone's input, counted from 1."""
+    sample_rate_hz: int | None = Field(default=None, ge=8000, le=384000)
+    """The recording's sample rate. Default: the device's."""
+    response_file: str = ""
+    """The maker's file of its frequency response (UMIK, Dayton or REW)."""
 
 
 class AudioRig(Model):
     device: str = Field(min_length=1)
-    host_api: str = ""  # needed where several offer the device, as on Windows
+    """The interface's whole name, as `psyrig devices` prints it. `"default"` is the system's output, which cannot be
+    calibrated."""
+    host_api: str = ""
+    """Needed where several host APIs offer the device, as on Windows."""
     sample_rate_hz: int = Field(default=48000, ge=8000, le=384000)
-    transducers: Literal["loudspeakers", "headphones"] | None = None  # None: loudspeakers, unless a study must know
-    headphones_model: str = ""  # each model has a profile of its own
-    speakers: dict[str, Channel] = Field(min_length=1, max_length=MAX_CHANNELS)  # name: output, counted from 1
-    lfe_gain_db: float = Field(default=10.0, ge=-20, le=20)  # of the LFE channel, above the aligned speakers
-    crossover_hz: float | None = Field(default=None, ge=40, le=250)  # the bass under it goes to the subwoofer
-    full_range: list[str] = Field(default_factory=list)  # speakers that keep their bass
+    """The rate to which all sounds are resampled."""
+    transducers: Literal["loudspeakers", "headphones"] | None = None
+    """A rig with two outputs must state this before a study can state a level. Default: loudspeakers."""
+    headphones_model: str = ""
+    """The headphones' name. Each model has a calibration of its own."""
+    speakers: dict[str, Channel] = Field(min_length=1, max_length=MAX_CHANNELS)
+    """Each speaker's name with its output, counted from 1. `LFE` is the subwoofer; headphones are `L` and `R`."""
+    lfe_gain_db: float = Field(default=10.0, ge=-20, le=20)
+    """How far the LFE channel plays above the others."""
+    crossover_hz: float | None = Field(default=None, ge=40, le=250)
+    """Bass management: below this frequency, the other speakers' sound goes to the subwoofer."""
+    full_range: list[str] = Field(default_factory=list)
+    """The speakers that keep their bass under bass management."""
     cap_dbfs: float = Field(default=0.0, ge=-200, le=0)
-    ceiling_db_a: float = Field(default=85.0, ge=20, le=130)  # at the listener, time weighting F
+    """The highest sample that may be played, also during calibration."""
+    ceiling_db_a: float = Field(default=85.0, ge=20, le=130)
+    """The highest level at the listener, A-weighted and fast."""
     ceiling_peak_db_c: float = Field(default=110.0, ge=20, le=140)
+    """The highest C-weighted peak at the listener."""
     use_profile: bool = True
+    """`false` plays without the calibration, and so without a ceiling."""
     microphone: MicrophoneRig = Field(default_factory=MicrophoneRig)
 
     @property

@@ -14,11 +14,17 @@ class Box(DeviceTable):
 
     group: ClassVar = "boxes"
     port: str = Field(min_length=1)
-    choices: list[Button] = Field(min_length=1)  # the box's button for each position on the screen
-    first_position: int = Field(default=1, ge=1, le=64)  # where `choices` begins, if boxes share the positions
-    replay: Button | None = None  # the button that plays the sounds again
-    test: bool = True  # ask for each button once before the session
-    baud: Baud | None = None  # None: the usual one for the type
+    """The serial port, as `psyrig devices` lists it."""
+    choices: list[Button] = Field(min_length=1)
+    """The box's button for each position on the screen, counted from 1."""
+    first_position: int = Field(default=1, ge=1, le=64)
+    """The position at which `choices` begins, so that a box in each hand can take half of them."""
+    replay: Button | None = None
+    """The button that plays the sounds again."""
+    test: bool = True
+    """Ask for each button once before the session."""
+    baud: Baud | None = None
+    """The port's speed. Default: the usual one for the type."""
 
     @property
     def positions(self) -> range:

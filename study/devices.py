@@ -17,6 +17,7 @@ class DeviceTable(Model):
     model_config = ConfigDict(extra="allow")
     group: ClassVar[plugins.Group]
     type: str
+    """The kind of device."""
 
     @classmethod
     def read(cls, table: "DeviceTable", key: str) -> Self:

@@ -22,20 +22,37 @@ Encoding = Literal["srgb", "linear"] | Annotated[float, Field(ge=0.2, le=5)]  # 
 class Look(Model):
     """The keys of `[picture]` that a stimulus column of the same name overrides."""
 
-    duration_s: Seconds | None = None  # None: until the answer
-    size_deg: Degrees | None = None  # an image's longer side, a diameter, or the height of letters
+    duration_s: Seconds | None = None
+    """How long a picture stays, in the nearest whole number of frames. Default: until the answer."""
+    size_deg: Degrees | None = None
+    """An image's longer side, a pattern's diameter, or the height of a text's type. Default: an image's own pixels,
+    8 × `sd_deg` for a Gabor, 5% of the screen's height for a text."""
     encoding: Encoding | None = None
-    exposure: float = Field(default=1.0, gt=0)  # multiplies an image's linear values
-    pattern: str | None = None  # a key of `OF_KIND`, or a function of the study's own
+    """How to read image files that do not state their own. A number is a gamma."""
+    exposure: float = Field(default=1.0, gt=0)
+    """Multiplies an image's linear values."""
+    pattern: str | None = None
+    """For rows without a file: `"gabor"`, `"grating"`, `"disc"`, `"text"`, or your own function, such as
+    `"mine.py:noise"`."""
     contrast: Weber | None = None
+    """The Michelson contrast of a Gabor or grating, or the Weber contrast of a disc or text. Without it, a disc is
+    white and a text looks like the question."""
     frequency_cpd: NotNegative | None = None
-    orientation_deg: float = 0.0  # clockwise from vertical stripes
-    phase_deg: float | None = None  # of a cosine at the centre; None: fresh on each presentation
-    sd_deg: Degrees | None = None  # of a Gabor's window
-    edge_deg: NotNegative = 0.0  # a grating fades over this much, inside its diameter
-    drift_hz: float = 0.0  # positive: vertical stripes move to the right
+    """Cycles per degree."""
+    orientation_deg: float = 0.0
+    """Clockwise from vertical stripes."""
+    phase_deg: float | None = None
+    """The phase of a cosine at the centre. Default: drawn for each trial."""
+    sd_deg: Degrees | None = None
+    """The standard deviation of a Gabor's window."""
+    edge_deg: NotNegative = 0.0
+    """The width of a raised-cosine fade inside a pattern's diameter."""
+    drift_hz: float = 0.0
+    """Cycles a second. A positive value moves vertical stripes to the right."""
     counterphase_hz: NotNegative = 0.0
-    text: str = ""  # if empty, the stimulus's name
+    """Multiplies the contrast by a cosine that is 1 in the first frame."""
+    text: str = ""
+    """Up to 200 characters, which wrap but never shrink. Default: the row's name."""
 
 
 OF_IMAGES = {"encoding", "exposure"}
@@ -45,31 +62,56 @@ OF_KIND = {"gabor": OF_WAVES, "grating": OF_WAVES - {"sd_deg"}, "disc": {"contra
 
 
 class PictureSettings(Look):
-    sequential: bool = False  # one after another, answered with labelled buttons; needs a duration
+    sequential: bool = False
+    """Show the pictures one after another at the centre, with labelled buttons. It needs a duration."""
     gap_s: float = Field(default=0.5, ge=0, le=60)
+    """The blank between sequential pictures, in whole frames."""
     envelope: Literal["none", "gaussian", "cosine"] = "none"
-    envelope_s: float | None = Field(default=None, gt=0)  # the Gaussian's sd, or the length of each cosine ramp
+    """Scales the difference from the background over time, sampled in the middle of each frame."""
+    envelope_s: float | None = Field(default=None, gt=0)
+    """The Gaussian's standard deviation, or the length of each cosine ramp, which is otherwise half the duration."""
 
-    layout: Literal["row", "grid", "ring"] | None = None  # None: a row of up to three, else a grid
-    centre_rows: bool = True  # a grid that is not full is symmetrical
-    spacing_deg: Degrees | None = None  # between centres in a row or grid
-    radius_deg: Annotated[float, Field(gt=0, le=80)] | None = None  # of the ring
-    fixation_deg: Degrees | None = None  # the diameter of a dot at the centre
+    layout: Literal["row", "grid", "ring"] | None = None
+    """A grid fills in reading order, and a ring clockwise from the left. Default: a row of up to 3, else a grid."""
+    centre_rows: bool = True
+    """A grid that is not full is symmetrical, so eight stand as 3, 2 and 3."""
+    spacing_deg: Degrees | None = None
+    """The distance between centres in a row or grid. Default: to fit."""
+    radius_deg: Annotated[float, Field(gt=0, le=80)] | None = None
+    """The ring's radius, as the true angle on a flat screen. Default: to fit."""
+    fixation_deg: Degrees | None = None
+    """The diameter of a fixation dot at the centre."""
     show_question: bool = True
-    quiet: bool | None = None  # nothing bright stands beside timed pictures; None: near threshold
-    captions: bool = False  # keeps room under each picture for a slider
-    reference: Literal["beside", "toggle", "flicker"] | None = None  # None: the trials have none
-    flicker_s: Seconds = 0.1  # for which the test and the reference each stay
-    crop: bool | None = None  # images that do not fit are cropped and can be panned; None: if there is a reference
-    same_size: bool = False  # images without a size in degrees all get the longer side of the smallest
-    pixel_for_pixel: bool = False  # refuse to reduce or enlarge any image
-    ignore_profiles: bool = False  # take the images' values as they are, whatever their files say of their colours
+    """The question and the replay button take a tenth of the height each. `false` leaves the whole screen to the
+    stimuli."""
+    quiet: bool | None = None
+    """Keep the question and the buttons off the screen until the last interval has ended. Default: in tasks with a
+    correct answer, and for sequential Gabors and gratings."""
+    captions: bool = False
+    """Keep room under each picture for a slider. Default: with sliders."""
+    reference: Literal["beside", "toggle", "flicker"] | None = None
+    """How a trial's reference is shown. Default: `"beside"`."""
+    flicker_s: Seconds = 0.1
+    """How long the test and the reference each stay, in whole frames."""
+    crop: bool | None = None
+    """Crop images that do not fit, and let the participant pan them. Default: with a reference."""
+    same_size: bool = False
+    """Without `size_deg`, reduce each image to the longer side of the smallest file."""
+    pixel_for_pixel: bool = False
+    """Refuse to reduce or enlarge any image."""
+    ignore_profiles: bool = False
+    """Take the images' values as they are, whatever their files say of their colours."""
 
-    background: float | None = Field(default=None, ge=0, le=1)  # linear, from the screen's black to its white
+    background: float | None = Field(default=None, ge=0, le=1)
+    """The background in linear light, from the screen's black (0) to its white (1). Default: 0.216 (sRGB 128)."""
     background_cd_m2: float | None = Field(default=None, ge=0)
-    white_cd_m2: float | None = Field(default=None, gt=0)  # of the image value 1; None: the screen's white
-    black_cd_m2: float | None = Field(default=None, ge=0)  # of the image value 0
+    """The background's luminance, and so a pattern's mean."""
+    white_cd_m2: float | None = Field(default=None, gt=0)
+    """The luminance of the image value 1. Default: the screen's white."""
+    black_cd_m2: float | None = Field(default=None, ge=0)
+    """The luminance of the image value 0. Default: 0 with `white_cd_m2`, else the screen's black."""
     clip_highlights: bool = False
+    """Allow image values above 1, and show them as 1."""
 
     def shape(self, n_positions: int) -> str:
         """The layout of a study whose largest question has so many positions."""
@@ -80,15 +122,25 @@ class PictureSettings(Look):
 
 class DisplayRig(Model):
     screen: int = Field(default=0, ge=0)
+    """The screen's number."""
     resolution_px: tuple[Pixels, Pixels] | None = None
+    """The width and height that the screen must have. With it, `psyrig check` can test the layout."""
     refresh_hz: float | None = Field(default=None, ge=10, le=1000)
-    vsync: bool = True  # False: the screen may lack it, and frames are then paced by the clock
-    window_px: tuple[Pixels, Pixels] | None = None  # None: full screen
-    width_cm: float | None = Field(default=None, ge=1, le=5000)  # of the whole screen's lit area
+    """The rate that the screen must have, within 1.5%. With it, `psyrig check` can test the durations."""
+    vsync: bool = True
+    """`false` accepts a screen without vsync, and paces its frames by the clock."""
+    window_px: tuple[Pixels, Pixels] | None = None
+    """Use a window of this width and height. Default: full screen."""
+    width_cm: float | None = Field(default=None, ge=1, le=5000)
+    """The width of the screen's whole lit area. Needed for degrees."""
     distance_cm: float | None = Field(default=None, ge=1, le=5000)
+    """The distance from the eyes. Needed for degrees."""
     photodiode: Literal["top-left", "top-right", "bottom-left", "bottom-right"] | None = None
-    font: str = ""  # a font file to try first
-    uncalibrated: bool = False  # for demonstrations: take the screen for sRGB, and mark the session so
+    """The corner for a patch that is white during a stimulus."""
+    font: str = ""
+    """A font file to try first. Characters that it lacks come from the installed fonts. Default: DejaVu Sans."""
+    uncalibrated: bool = False
+    """For demonstrations: take the screen for sRGB with a white of 100 cd/m², and mark the session so."""
 
 
 class BaseVisual(Model):

@@ -8,14 +8,23 @@ from .model import Model
 
 
 class FormField(Model):
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)  # the export's column is form_NAME
+    name: str = Field(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)
+    """The answer goes into the export's column `form_NAME`."""
     label: str = Field(min_length=1)
+    """What the participant reads."""
     kind: Literal["choice", "number", "text"] = "text"
-    options: list[str] = Field(default_factory=list, max_length=12)  # of a choice
-    low: float | None = None  # of a number
+    """A text holds up to 1,500 characters. Default: a choice with `options`, a number with `low` or `high`, else a
+    text."""
+    options: list[str] = Field(default_factory=list, max_length=12)
+    """The answers of a choice."""
+    low: float | None = None
+    """The lowest number that is accepted."""
     high: float | None = None
+    """The highest number that is accepted."""
     required: bool = True
-    must_be: str = ""  # the option without which the session stops, as for consent
+    """The field must be filled in."""
+    must_be: str = ""
+    """Any other option stops the session, and nothing of the form is kept. Use it for consent."""
 
     @model_validator(mode="before")
     @classmethod
@@ -52,6 +61,8 @@ class FormField(Model):
 
 
 class Form(Model):
-    text: str = ""  # above the fields
-    after_block: int | Literal["last"] = 0  # 0: before the instructions
+    text: str = ""
+    """Stands above the fields."""
+    after_block: int | Literal["last"] = 0
+    """When the form comes: 0 is before the instructions. Interleaved scenes count as one block."""
     fields: list[FormField] = Field(min_length=1, max_length=8)

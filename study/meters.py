@@ -12,8 +12,11 @@ class MeterRig(DeviceTable):
 
     group: ClassVar = "meters"
     port: str = ""
-    baud: Baud | None = None  # None: the usual one for the type
-    timeout_s: float | None = Field(default=None, gt=0, le=3600)  # for one reading; None: the usual one for the type
+    """The serial port, as `psyrig devices` lists it."""
+    baud: Baud | None = None
+    """The port's speed. Default: the usual one for the type."""
+    timeout_s: float | None = Field(default=None, gt=0, le=3600)
+    """The longest wait for a reading. Default: 10, or 120 for `photoresearch` and `spotread`."""
 
     @model_validator(mode="after")
     def _baud_is_of_a_port(self) -> Self:

@@ -32,12 +32,20 @@ class Recipe(Model):
     model_config = ConfigDict(extra="ignore")
 
     duration_s: float = Field(default=0.5, gt=0, le=MAX_SOUND_S)
+    """The duration, with the ramps. Default: 0.5, or a file's own."""
     ramp_s: float = Field(default=0.0, ge=0, le=MAX_RAMP_S)
+    """Raised-cosine ramps. Default: that of `[sound]`, else 0.01; none for a file or a function."""
     level_db_spl: float | None = Field(default=None, ge=-60, le=140)
+    """The level at the listener. Default: that of `[sound]`."""
     level_db_hl: float | None = Field(default=None, ge=-60, le=140)
+    """The level above the thresholds in `hl_table`."""
     level_db_sl: float | None = Field(default=None, ge=-60, le=140)
+    """The level above the thresholds in `sl_table`."""
     level_dbfs: float | None = Field(default=None, ge=-200, le=0)
-    seed: int | None = Field(default=None, ge=0)  # freezes what is random
+    """The strongest channel's level, before the rig's alignment. A full-scale sine has −3. Default: −30, or a file's
+    or function's own."""
+    seed: int | None = Field(default=None, ge=0)
+    """Freezes the noise, which is otherwise fresh in each interval."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -53,12 +61,19 @@ class Recipe(Model):
 
 class BuiltInRecipe(Recipe):
     am_hz: Hertz | None = None
+    """The rate of sinusoidal amplitude modulation, which leaves the level as it is."""
     am_depth: float | None = Field(default=None, ge=0, le=1)
+    """The modulation depth m. Default: 1."""
     am_depth_db: float | None = Field(default=None, ge=-200, le=0)
+    """The same as 20 log m."""
     am_phase_deg: float = 0.0
-    itd_us: float = Field(default=0.0, ge=-20_000, le=20_000)  # above 0, the right ear leads
-    ild_db: Decibels = 0.0  # above 0, the right ear is louder
-    ipd_deg: float = 0.0  # above 0, the right ear leads
+    """The modulator's phase, of a sine at the onset."""
+    itd_us: float = Field(default=0.0, ge=-20_000, le=20_000)
+    """The right ear leads by this much, also by part of a sample. The ramps are the same in both ears."""
+    ild_db: Decibels = 0.0
+    """The right ear is this much louder. Half goes to each ear."""
+    ipd_deg: float = 0.0
+    """The right ear leads by this phase at all frequencies."""
 
     @model_validator(mode="after")
     def _has_one_depth(self) -> Self:
@@ -76,20 +91,28 @@ class BuiltInRecipe(Recipe):
 
 
 class FileRecipe(BuiltInRecipe):
-    start_s: float | None = Field(default=None, ge=0)  # None: a masker begins anywhere in its file
+    start_s: float | None = Field(default=None, ge=0)
+    """Where in the file the sound begins. Default: 0; for a masker, drawn for each interval."""
 
 
 class ToneRecipe(BuiltInRecipe):
     frequency_hz: Hertz = 1000.0
-    phase_deg: float = 0.0  # of a sine at the onset
+    """The tone's frequency."""
+    phase_deg: float = 0.0
+    """The phase of a sine at the onset."""
 
 
 class HarmonicsRecipe(BuiltInRecipe):
-    frequency_hz: Hertz = 200.0  # the fundamental
+    frequency_hz: Hertz = 200.0
+    """The fundamental."""
     lowest_harmonic: int = Field(default=1, ge=1, le=1000)
+    """The number of the lowest component."""
     highest_harmonic: int = Field(default=10, ge=1, le=1000)
+    """The number of the highest component."""
     slope_db_per_octave: Slope = 0.0
+    """The spectral slope."""
     phases: Literal["sine", "cosine", "random"] = "sine"
+    """The components' starting phases."""
 
     @model_validator(mode="after")
     def _has_harmonics(self) -> Self:
@@ -100,10 +123,15 @@ class HarmonicsRecipe(BuiltInRecipe):
 
 class NoiseRecipe(BuiltInRecipe):
     low_hz: float = Field(default=20.0, ge=0)
+    """The lower edge of the Gaussian noise's band."""
     high_hz: Hertz = 20_000.0
-    frequency_hz: Hertz | None = None  # with `bandwidth_hz`, the centre of the band in place of its edges
+    """The upper edge."""
+    frequency_hz: Hertz | None = None
+    """The band's centre, in place of its edges."""
     bandwidth_hz: Hertz | None = None
+    """The band's width, with `frequency_hz`."""
     slope_db_per_octave: Slope = 0.0
+    """The spectral slope; −3 gives pink noise."""
 
     @model_validator(mode="after")
     def _has_band(self) -> Self:
@@ -127,13 +155,18 @@ class WholeRecipe(Model):
     model_config = ConfigDict(extra="ignore")
 
     gain_db: Decibels = 0.0
+    """Moves the whole sound, with its masker."""
     offset_db: Decibels = 0.0
-    present: Annotated[int, Field(ge=0, le=1)] = 1  # 0 leaves the signal out
+    """The same, on top of any other gain."""
+    present: Annotated[int, Field(ge=0, le=1)] = 1
+    """0 leaves the signal out, and keeps the length and the masker."""
 
 
 class MixRecipe(WholeRecipe):
     snr_db: Decibels | None = None
-    signal_onset_s: float | None = Field(default=None, ge=-60, le=MAX_SOUND_S)  # in the masker; None: centred
+    """The signal's level less the masker's. It sets the signal, unless only the signal has a level."""
+    signal_onset_s: float | None = Field(default=None, ge=-60, le=MAX_SOUND_S)
+    """The signal's onset after the masker's. It may lie outside the masker. Default: centred."""
 
 
 BUILT_IN = {"tone": ToneRecipe, "harmonics": HarmonicsRecipe, "noise": NoiseRecipe, "file": FileRecipe}

@@ -20,14 +20,20 @@ MAX_BOXES = 8
 
 class Network(Model):
     listen: str = "127.0.0.1"
-    port: int | None = Field(default=None, ge=1, le=65535)  # None: any free port
-    remote: list[str] = Field(default_factory=list)  # drivers that join from other machines
+    """The IPv4 address on which to listen. `"0.0.0.0"` admits other machines."""
+    port: int | None = Field(default=None, ge=1, le=65535)
+    """The TCP port, which the firewall must let through. Default: any free one."""
+    remote: list[str] = Field(default_factory=list)
+    """The drivers that join from other machines: `audio`, `display`, `buttons`, `buttons-2` and so on."""
 
 
 class Rig(Model):
     version: Literal[1] = 1
+    """The version of the file's format."""
     name: str = ""
-    virtual: bool = False  # no screen and no sound; its sessions are marked as simulated
+    """The rig's name, for journals and reports."""
+    virtual: bool = False
+    """No screen and no sound, but real response boxes and remote drivers. Its sessions are marked as simulated."""
     audio: AudioRig | None = None
     display: DisplayRig = Field(default_factory=DisplayRig)
     buttons: list[Box] = Field(default_factory=list, max_length=MAX_BOXES)

@@ -47,22 +47,38 @@ Row = tuple[str, dict[str, str]]  # where the user wrote it, and its cells
 
 
 class SoundSettings(Model):
-    channels: list[str] = Field(default_factory=list)  # the speaker for each channel of the files
-    # Lets `channels` contradict a file. It only lifts a refusal, so it is no part of what sessions must share.
+    channels: list[str] = Field(default_factory=list)
+    """The speaker for each channel of the files, or with a mode its name. `"L+R"` feeds two, and `"-"` leaves one
+    out. Default: from each file."""
+    # It only lifts a refusal, so it is no part of what sessions must share.
     ignore_mask: bool = Field(default=False, exclude=True)
+    """Let `channels` contradict what a file says of its channels."""
     gain_db: GainDb = 0.0
+    """Added to every sound. It cannot be combined with a level."""
     gap_s: float = Field(default=0.5, ge=0, le=60)
+    """The silence between the sounds of a question."""
     ramp_s: float = Field(default=0.0, ge=0, le=MAX_RAMP_S)
+    """A raised-cosine ramp at both ends of each sound."""
     modes: dict[str, Mode] = Field(default_factory=dict)
-    match_delay: bool = False  # move each version onto the reference of its block
-    match_loudness: bool = False  # within each block, at the listening position
-    level_db_spl: float | None = Field(default=None, ge=-20, le=140)  # each of the three needs a profile
+    """Reproduction modes of your own: for each speaker, the gain of each channel."""
+    match_delay: bool = False
+    """Align each version with its reference, and give it that length."""
+    match_loudness: bool = False
+    """Make the sounds of each block equally loud at the listener."""
+    level_db_spl: float | None = Field(default=None, ge=-20, le=140)
+    """The equivalent level at the listener. It needs a calibrated rig."""
     level_db_hl: float | None = Field(default=None, ge=-20, le=140)
+    """The level above the thresholds in `hl_table`."""
     level_db_sl: float | None = Field(default=None, ge=-20, le=140)
-    hl_table: str = ""  # the levels that are 0 dB HL; relative to the study's folder
+    """The level above the thresholds in `sl_table`."""
+    hl_table: str = ""
+    """The file with the levels that are 0 dB HL."""
     sl_table: str = ""
-    level_ear: LevelEar = "louder"  # on headphones, which ear has the level
+    """The file with the levels that are 0 dB SL."""
+    level_ear: LevelEar = "louder"
+    """On headphones, whether the louder ear or each ear has the level."""
     weighting: Weighting = "A"
+    """The frequency weighting of the level. Default: `"A"` for files, `"Z"` for generated sounds."""
 
     @field_validator("weighting", mode="before")
     @classmethod

@@ -39,12 +39,19 @@ TRIALS_A_LEVEL, MIN_TRIALS_A_LEVEL = 8, 4
 
 class DifferenceSettings(Model):
     task: Literal["triads", "quadruples"] = "triads"
+    """A triad a, b, c compares a–b with b–c. A quadruple compares a–b with c–d."""
     method: Literal["adaptive", "full"] = "adaptive"
-    trials: int | None = Field(default=None, ge=1, le=MAX_TRIALS)  # of an adaptive block
-    repetitions: int = Field(default=1, ge=1, le=100)  # of the full design
-    parameter: str = ""  # the stimulus column that puts the levels in order; without one, they are as listed
-    labels: tuple[str, str] | None = None  # of the two buttons
-    pair_gap_s: float = Field(default=0.4, ge=0, le=60)  # added between the pairs of a quadruple that come in turn
+    """`"full"` asks every triad, or every quadruple whose pairs do not overlap, in random order."""
+    trials: int | None = Field(default=None, ge=1, le=MAX_TRIALS)
+    """The length of an adaptive block, at least 4 for each level. Default: 8 for each level, and at least 60."""
+    repetitions: int = Field(default=1, ge=1, le=100)
+    """The passes through the full design."""
+    parameter: str = ""
+    """The stimulus column that puts the levels in order. Default: as they are listed."""
+    labels: tuple[str, str] | None = None
+    """The words on the two buttons. Default: as fits the layout."""
+    pair_gap_s: float = Field(default=0.4, ge=0, le=60)
+    """Added between the two pairs of a quadruple whose stimuli come in turn."""
 
     @property
     def size(self) -> int:

@@ -33,14 +33,20 @@ Page = list[int]  # the block's stimuli on it, from left to right
 
 class RatingSettings(Model):
     repetitions: int = Field(default=1, ge=1, le=100)
+    """How often each stimulus is rated."""
 
 
 class SliderSettings(RatingSettings):
     low: float = 0.0
+    """The lowest rating."""
     high: float = 100.0
+    """The highest rating."""
     step: float = Field(default=1.0, gt=0)
-    labels: Labels = Field(default_factory=QUALITY.copy)  # of equal parts of the range, from low to high
+    """The smallest step of a slider."""
+    labels: Labels = Field(default_factory=QUALITY.copy)
+    """The names of equal parts of the range, from low to high."""
     per_page: int = Field(default=8, ge=1, le=MAX_ON_A_PAGE)
+    """The most sliders on a page."""
 
     @model_validator(mode="after")
     def _has_steps(self) -> Self:
@@ -51,7 +57,8 @@ class SliderSettings(RatingSettings):
 
 
 class CategorySettings(RatingSettings):
-    labels: Labels = Field(default_factory=QUALITY.copy, min_length=2)  # which count from 1
+    labels: Labels = Field(default_factory=QUALITY.copy, min_length=2)
+    """The categories, which count from 1."""
 
 
 class Rating(Procedure):

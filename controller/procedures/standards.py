@@ -27,11 +27,14 @@ USUAL_LISTENERS = 20
 
 class MushraSettings(RatingSettings):
     anchors_hz: list[Literal[3500, 7000]] = Field(default_factory=ANCHORS_HZ.copy)
+    """The low-pass anchors that psyrig makes from each reference."""
     labels: Labels = Field(default_factory=QUALITY.copy, min_length=5, max_length=5)
+    """The names of the five parts of the scale."""
 
 
 class ImpairmentSettings(RatingSettings):
-    labels: Labels = Field(default_factory=IMPAIRMENT.copy, min_length=5, max_length=5)  # of 1.0 to 5.0
+    labels: Labels = Field(default_factory=IMPAIRMENT.copy, min_length=5, max_length=5)
+    """The names of the grades 1.0 to 5.0."""
 
 
 class ListeningTest(Rating):

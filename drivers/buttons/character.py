@@ -10,7 +10,9 @@ from .untimed import CharacterKeys, Characters, Listener
 
 class CharacterBox(CharacterKeys):
     characters: str = Field(min_length=1, description='Say what each button sends, such as "1234"')  # pyright: ignore
-    settle_s: float = Field(default=2.0, ge=0, le=30)  # many boards restart when their port opens
+    """The character that each button sends, such as `"1234"`."""
+    settle_s: float = Field(default=2.0, ge=0, le=30)
+    """A wait for a board that restarts when its port opens."""
 
 
 SETTINGS = CharacterBox

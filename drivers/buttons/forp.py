@@ -13,6 +13,7 @@ from .untimed import CharacterKeys, Characters, Listener, StateChanges, StateStr
 
 class ForpUnit(CharacterKeys):
     program: Literal[0, 1, 2, 4, 6] = Field(description="Say which program the unit is set to, such as 1")
+    """The program that the unit is set to."""
 
     @model_validator(mode="after")
     def _suits_program(self) -> Self:

@@ -11,7 +11,8 @@ START, STOP = b"\xa0", b"\x20"
 
 
 class PstBox(Box):
-    bytes_per_s: Literal[800, 1600] = 800  # as its jumpers are set
+    bytes_per_s: Literal[800, 1600] = 800
+    """The rate that the box's jumpers set."""
 
 
 SETTINGS = PstBox

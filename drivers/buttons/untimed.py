@@ -113,9 +113,12 @@ class StateChanges(SingleBytes):
 class CharacterKeys(Box):
     """The keys of a box that sends characters."""
 
-    characters: str = Field(default="", max_length=64)  # what button 1, 2, ... sends
-    ignore: str | None = None  # other characters that the box sends, which are no noise
-    repeat_s: float | None = Field(default=None, ge=0, le=10)  # the longest wait for a repeat; 0: it never repeats
+    characters: str = Field(default="", max_length=64)
+    """The character that each button sends."""
+    ignore: str | None = None
+    """Other characters that the box sends, such as a `0` on release. Line ends are always ignored."""
+    repeat_s: float | None = Field(default=None, ge=0, le=10)
+    """The longest wait before or between the repeats of a held button; 0 if it never repeats. Default: learnt."""
 
     @model_validator(mode="after")
     def _one_character_each(self) -> Self:

@@ -30,6 +30,7 @@ FATAL = {"ER20": "its memory has failed. Have it serviced", "ER30": "its battery
 
 class MinoltaSettings(SerialMeter):
     model: Literal["CS-100A", "LS-100", "LS-110"] = Field(description='Add "CS-100A", "LS-100" or "LS-110"')
+    """The meter's model."""
 
 
 SETTINGS = MinoltaSettings

@@ -24,7 +24,8 @@ FAULTS = NO_SYNC | {-4: "it found no exposure", -12: "it found no exposure in ti
 
 
 class PhotoResearchSettings(SerialMeter):
-    drain: bool = sys.platform == "darwin"  # wait for each character to leave
+    drain: bool = sys.platform == "darwin"
+    """Wait until each character has left the port. Default: only on macOS."""
 
 
 SETTINGS = PhotoResearchSettings

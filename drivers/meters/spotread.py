@@ -33,11 +33,16 @@ OLDEST_VERSION = (3, 2) if sys.platform == "win32" else None
 
 
 class SpotreadSettings(MeterRig):
-    program: str = "spotread"  # its path, if it is not on the search path
-    instrument: int | None = Field(default=None, ge=1)  # its place in the list of `spotread -?`
-    display_type: str | None = Field(default=None, pattern=r"^\w+$")  # a letter from that text
-    correction: str | None = None  # a CCMX or CCSS file, relative to the rig file
-    telephoto: bool = False  # the instrument looks at the screen from a distance
+    program: str = "spotread"
+    """The path of ArgyllCMS's program."""
+    instrument: int | None = Field(default=None, ge=1)
+    """Its option `-c`, as `spotread -?` lists it."""
+    display_type: str | None = Field(default=None, pattern=r"^\w+$")
+    """Its option `-y`."""
+    correction: str | None = None
+    """A CCMX or CCSS file."""
+    telephoto: bool = False
+    """The instrument looks at the screen from a distance."""
 
 
 SETTINGS = SpotreadSettings

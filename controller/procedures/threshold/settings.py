@@ -35,39 +35,78 @@ Ranges = dict[str, tuple[float, float]]
 
 class ThresholdSettings(Model):
     task: TaskName = "intervals"
+    """What is presented and asked."""
     alternatives: int | None = None
-    vary: str = ""  # the parameter; empty if the stimuli are compared as they are
+    """The number of intervals or places, up to 4. Default: 2, or 3 for the odd one out."""
+    vary: str = ""
+    """The parameter that is varied. Without it, the stimuli are presented as they are."""
     range: tuple[float, float] | None = None
-    levels: list[float] = Field(default_factory=list, max_length=10_000)  # in place of a range
+    """The lowest and the highest level. Put the expected threshold well inside it."""
+    levels: list[float] = Field(default_factory=list, max_length=10_000)
+    """In place of a range: the only levels that are presented."""
     spacing: LevelSpacing | None = None
+    """With `"log"`, `precision`, `steps` and `width` are factors, so 1.19 is 1.5 dB. Default: `"log"` for levels
+    above 0, but `"linear"` in dB, matches and orders."""
     easier: Easier = "higher"
-    difference: bool = False  # the level is added to the standard's value
-    standard: dict[str, float] = Field(default_factory=dict)  # the parameters in which it differs from the test
-    rove: Ranges = Field(default_factory=dict, max_length=4)  # drawn for each interval
-    rove_trials: Ranges = Field(default_factory=dict, max_length=4)  # drawn for each trial
-    frozen: bool = False  # the intervals of a trial have the same noise
-    marker: str = ""  # the stimulus that comes with each interval
-    switching: bool = False  # the listener switches among the sounds while they play
+    """The direction in which the task gets easier, or the test is chosen more. Default: `"higher"`, but `"lower"`
+    for a masker's level."""
+    difference: bool = False
+    """The level is added to the standard's value, for a just noticeable difference."""
+    standard: dict[str, float] = Field(default_factory=dict)
+    """The parameters in which the standard differs from the test."""
+    rove: Ranges = Field(default_factory=dict, max_length=4)
+    """Parameters that are drawn uniformly for each interval, such as `{ offset_db = [-5, 5] }`."""
+    rove_trials: Ranges = Field(default_factory=dict, max_length=4)
+    """The same for each trial. With `difference`, this may be the varied parameter."""
+    frozen: bool = False
+    """The intervals of a trial have the same noise."""
+    marker: str = ""
+    """The name of a row, such as a beep, that comes with each interval and is no condition."""
+    switching: bool = False
+    """The listener switches among the sounds while they play."""
     catch_rate: float | None = Field(default=None, ge=0, le=0.9)
+    """The share of trials without a signal. They move no up-down track, and teach a Bayesian one the false alarms.
+    Default: 0.25 for yes-no, 0.5 for same-different."""
     feedback: bool = False
+    """Show "Correct" or "Wrong" after each answer. The practice always has it."""
     time_limit_s: float | None = Field(default=None, gt=0, le=600)
-    criterion: int | None = Field(default=None, ge=1, le=100)  # so many correct in a row end the practice
+    """A trial that is not answered this soon counts for nothing, and another takes its place."""
+    criterion: int | None = Field(default=None, ge=1, le=100)
+    """The practice, at the easiest level or at `start`, ends after this many correct answers in a row. It ends
+    anyway, with a note, after `design.practice` trials (30)."""
 
     method: Literal["bayes", "up-down", "constant"] = "bayes"
+    """What chooses the levels."""
     target: float | None = None
+    """The proportion that defines the threshold, lapses included. Default: by task, or by the up-down rule."""
     width: float | None = None
+    """How wide you expect the psychometric function to be, from 5% to 95% of its rise. Default: 12 dB for detection
+    (a Weibull slope of 3), 23 dB for discrimination, else a quarter of the range."""
     trials: Count | None = None
+    """The trials of each track, without catch trials; on a curve, their mean. Default: at most 200, or 16 without
+    `vary`."""
     tracks: int = Field(default=1, ge=1, le=10)
+    """The interleaved tracks for each condition."""
     start: float | None = None
+    """The first level. Default: the easiest for an up-down track."""
     precision: float | None = None
+    """`bayes` stops at this standard error. Default: an eighth of `width`, unless `trials` is given."""
     curve: str = ""
+    """`bayes`: a numeric column along which the conditions lie, and share what is learnt."""
     curve_by: str = ""
+    """`bayes`: make a curve for each value of this column."""
     down: int | None = Field(default=None, ge=1, le=10)
+    """`up-down`: this many correct answers in a row make a step down. Default: the rule nearest to `target`."""
     up: int | None = Field(default=None, ge=1, le=10)
+    """`up-down`: this many wrong answers in a row make a step up. Default: the rule nearest to `target`."""
     steps: list[float] = Field(default_factory=list)
+    """`up-down`: the sizes of a step down, in turn. Default: 8, 4 and 2 dB; else 16%, 8% and 4% of the range."""
     reversals_per_step: Count = 2
+    """`up-down`: after this many reversals, the next step size takes over."""
     reversals: Count = 8
+    """`up-down`: the track ends after this many reversals at the last size, whose mean is its estimate."""
     repetitions: Count = 20
+    """`constant`: how often each level comes, all once before any comes again."""
 
     @model_validator(mode="before")
     @classmethod
