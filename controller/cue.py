@@ -86,15 +86,15 @@ class Cue:
         self.attempt.disturb(report)
         self.attempt.levels_db_spl = self.attempt.levels_db_spl or report.levels_db_spl or None
 
-    def objection(self, press: Pressed, draft: Draft) -> Objection | None:
-        """Return why a press does not count, or None if it does."""
+    def read(self, press: Pressed, draft: Draft) -> Objection | Control | Response | None:
+        """Return why a press does not count, or else what it asks of the sounds or answers. None for any other."""
         presentation = self.presentation
         if presentation.expects == "nothing":
             return Objection.UNEXPECTED
         if press.time_s < self.opens_s:
             return Objection.EARLY
-        if self.control(press):
-            return None
+        if presentation.switching and (control := self._control(press)):
+            return control
         if press.action in ("silence", "loop"):
             return Objection.NO_SUCH_BUTTON
         if press.action == "play":
@@ -108,8 +108,12 @@ class Cue:
             return None if is_valid else Objection.NO_SUCH_BUTTON
         if self.screen:
             return Objection.INCOMPLETE if self.form_values(press) is None else None
-        if response := self.response(press, draft):
-            return None if isinstance(response, NoneInTime) else self._omission(draft)
+        if press.time_s >= self.closes_s:
+            return NoneInTime()
+        assert self.asked
+        trial = self.asked.trial
+        if response := trial.prompt.read(trial.candidates, press.position, draft.entries):
+            return self._omission(draft) or response
         is_submitted = any(option.position == press.position for option in presentation.widgets.options)
         return Objection.INCOMPLETE if is_submitted else Objection.NO_SUCH_BUTTON
 
@@ -119,20 +123,16 @@ class Cue:
             return None
         if self.presentation.toggles and not self.n_toggles:
             return Objection.UNSEEN
-        return Objection.UNHEARD if self.unheard(draft) else None
+        return Objection.UNHEARD if self.presentation.switching and self.unheard(draft) else None
 
-    def control(self, press: Pressed) -> Control | None:
+    def _control(self, press: Pressed) -> Control | None:
         """Return what a press asks of the sounds while they can be switched.
 
         On a box, the replay button goes round them, and a sound's own button plays it if that answers nothing.
         """
         presentation, position = self.presentation, press.position
-        if not presentation.switching:
-            return None
-        when, positions = (
-            {"cue": presentation.cue, "time_s": press.time_s},
-            [item.position for item in presentation.items],
-        )
+        when = {"cue": presentation.cue, "time_s": press.time_s}
+        positions = [item.position for item in presentation.items]
         if press.action == "silence":
             return Control(**when, action="stop")
         if press.action == "loop":
@@ -146,8 +146,8 @@ class Cue:
         return Control(**when, action="switch", position=position) if plays and position in positions else None
 
     def unheard(self, draft: Draft) -> set[int]:
-        """Return the positions that must be listened to before an answer counts."""
-        return {item.position for item in self.presentation.items if self.presentation.switching} - draft.heard_s.keys()
+        """Return the positions that must be listened to before an answer counts, with switching."""
+        return {item.position for item in self.presentation.items} - draft.heard_s.keys()
 
     def form_values(self, press: Pressed) -> dict[str, str | float | None] | None:
         """Return what was filled in, which is nothing on a plain message. None if a field does not take it."""
@@ -157,21 +157,12 @@ class Cue:
         except ValueError:
             return None
 
-    def response(self, press: Pressed, draft: Draft) -> Response | None:
-        """Return what a press answers to the question."""
-        assert self.asked
-        trial = self.asked.trial
-        return (
-            NoneInTime()
-            if press.time_s >= self.closes_s
-            else trial.prompt.read(trial.candidates, press.position, draft.entries)
-        )
-
-    def answer(self, driver: str, press: Pressed, record: Record) -> Answered:
+    def answer(self, driver: str, press: Pressed, response: Response, record: Record) -> Answered:
         """Return the event for a press that settles the question."""
-        asked, attempt, response = self.asked, self.attempt, self.response(press, record.draft)
-        assert asked and response
-        block, trial, heard_s = record.started.blocks[asked.block], asked.trial, record.draft.listening_s(press.time_s)
+        asked, attempt = self.asked, self.attempt
+        assert asked
+        block, trial = record.started.blocks[asked.block], asked.trial
+        heard_s = record.draft.listening_s(press.time_s) if trial.switching else {}
         elapsed_s = press.time_s - (attempt.start_s or self.start_s) + record.started.study.design.pause_s
         return Answered(
             **asked.__dict__,

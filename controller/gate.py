@@ -17,6 +17,7 @@ from ..study.rig import Network
 
 DOMAIN = "psyrig"
 QUEUED_PER_PEER = 200
+MORE_FOLLOWS = zmq.SNDMORE | zmq.NOBLOCK
 REVOKED = "This invitation has been revoked. Ask for a new one."
 
 
@@ -43,8 +44,6 @@ class Gate:
         self.socket.sndhwm = self.socket.rcvhwm = QUEUED_PER_PEER
         self.socket.router_mandatory = True
         self.socket.linger = 200
-        self._poller = zmq.Poller()
-        self._poller.register(self.socket, zmq.POLLIN)
         address = f"tcp://{network.listen}:{network.port or '*'}"
         try:
             self.socket.bind(address)
@@ -74,9 +73,11 @@ class Gate:
         return key.decode() in self.admitted
 
     def receive(self, timeout_s: float) -> Arrival | None:
-        if not self._poller.poll(round(timeout_s * 1000)):
+        self.socket.set(zmq.RCVTIMEO, round(timeout_s * 1000))
+        try:
+            route, frame = self.socket.recv(), self.socket.recv(copy=False)
+        except zmq.Again:
             return None
-        route, frame = self.socket.recv(), self.socket.recv(copy=False)
         sender, data, more = self.admitted.get(str(frame.get("User-Id"))), frame.bytes, frame.more
         while more:
             data, more = b"", self.socket.recv(copy=False).more
@@ -88,7 +89,7 @@ class Gate:
     def send(self, route: bytes, data: bytes) -> bool:
         """False if the peer is gone or has stopped reading. It never waits for one."""
         try:
-            self.socket.send(route, zmq.SNDMORE | zmq.NOBLOCK)
+            self.socket.send(route, MORE_FOLLOWS)
             self.socket.send(data, zmq.NOBLOCK)
         except zmq.ZMQError:
             return False

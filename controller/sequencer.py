@@ -4,7 +4,6 @@ import random
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -39,13 +38,9 @@ class Prepared(NamedTuple):
     procedure: Procedure
 
 
-def blamed(started: Started) -> AbstractContextManager[None]:
-    """Around every call of a procedure."""
-    return plugins.blamed(*_plugin_of(started))
-
-
-def _plugin_of(started: Started) -> tuple[plugins.Group, str]:
-    return list(procedure_of(started.study).plugins(started.study).items())[-1]
+def blamed(started: Started) -> plugins.blamed:
+    """Return the context that stands around every call of a procedure."""
+    return plugins.blamed(*list(procedure_of(started.study).plugins(started.study).items())[-1])
 
 
 def expected_trials(started: Started) -> list[int]:
@@ -68,7 +63,7 @@ class Sequencer:
     def __init__(self, started: Started) -> None:
         self.record = Record(started)
         self.block = 0
-        self._parts, self._plugin = started.parts, _plugin_of(started)
+        self._parts, self._blamed = started.parts, blamed(started)
         self._built: dict[int, Procedure] = {}  # on first use, so that resuming runs no sampler of a block that is over
         self._prepared: set[int] = set()  # those of them that came by `adopt`
         self._n_answers: Counter[int] = Counter()  # by block
@@ -103,11 +98,13 @@ class Sequencer:
         """Return that of the next question, which it does not choose. None when all blocks are done."""
         if asked := self.record.open:
             return self._enter(asked.block)
-        with plugins.blamed(*self._plugin):
+        with self._blamed:
             while not (unfinished := self._unfinished()):
                 if not (following := self._blocks_of(self._parts[self.block] + 1)):
                     return None
                 self._enter(following[0])
+            if len(unfinished) == 1:
+                return self._enter(unfinished[0])
             last = self.record.answers[-1].block if self.record.answers else None
             if last in unfinished and self._procedure(last).continues:
                 return self._enter(last)
@@ -115,9 +112,11 @@ class Sequencer:
 
     def next_question(self) -> Asked | None:
         """Return None when all blocks are done."""
-        if self.next_block() is None:
-            return None
-        with plugins.blamed(*self._plugin):
+        return None if self.next_block() is None else self.question()
+
+    def question(self) -> Asked:
+        """Return the next question of the block that `next_block` has just given."""
+        with self._blamed:
             procedure, asked = self._procedure(self.block), self.record.open
             if asked:
                 procedure.foresee(asked.trial)
@@ -160,12 +159,12 @@ class Sequencer:
 
     def remarks(self) -> list[Event]:
         """Return what the procedure has to say of the last answer."""
-        with plugins.blamed(*self._plugin):
+        with self._blamed:
             return list(self._procedure(self.block).remarks())
 
     def upcoming(self) -> list[int]:
         """Return the sources that are likely to follow the next question."""
-        with plugins.blamed(*self._plugin):
+        with self._blamed:
             is_interleaved = self._parts.count(self._parts[self.block]) > 1
             block = self._drawn(self._unfinished() or [self.block], ahead=1) if is_interleaved else self.block
             if block != self.block and (trial := self._procedure(block, ahead=1).next()):
@@ -198,7 +197,7 @@ class Sequencer:
         block, procedure = prepared.news.block, prepared.procedure
         self._built[block] = procedure
         self._prepared.add(block)
-        with plugins.blamed(*self._plugin):
+        with self._blamed:
             procedure.replay(self.answers_in(block)[len(prepared.answers) :])
             if (asked := self.record.open) and asked.block == block:
                 procedure.foresee(asked.trial)
@@ -228,8 +227,6 @@ class Sequencer:
 
     def _drawn(self, blocks: list[int], ahead: int) -> int:
         """Draw by the trials that each has left, which shuffles them all evenly. Or as if this one were answered."""
-        if len(blocks) == 1:
-            return blocks[0]
         left = [self._procedure(b).expected - self._n_answers[b] - (ahead if b == self.block else 0) for b in blocks]
         draw = random.Random(f"{self.started.seed}/{self.started.slot}/block of {len(self.record.answers) + 1 + ahead}")
         return draw.choices(blocks, [max(each, 1e-9) for each in left])[0]
@@ -251,7 +248,7 @@ class Sequencer:
         self._n_answers[block] += 1
         self._passed.clear()
         if block in self._built:
-            with plugins.blamed(*self._plugin):
+            with self._blamed:
                 self._built[block].replay(answers[-1:])
 
     def _undone(self, block: int) -> None:
@@ -259,7 +256,7 @@ class Sequencer:
         self._since_rest = max(self._since_rest - 1, 0)
         self._n_answers[self._enter(block)] -= 1
         self._passed.clear()
-        with plugins.blamed(*self._plugin):
+        with self._blamed:
             if block in self._built and not self._built[block].undo():
                 self._forget(block)
 
@@ -283,9 +280,9 @@ class Sequencer:
 
     def _asked(self, trial: Trial) -> Asked:
         number, candidates = len(self.record.answers) + 1, trial.candidates
-        shown, sources, positions = (
-            [getattr(item, key) for item in candidates] for key in ("name", "source", "position")
-        )
+        shown = [item.name for item in candidates]
+        sources = [item.source for item in candidates]
+        positions = [item.position for item in candidates]
         plain = Trial.of_choice(shown, sources, positions, trial.pick)
         return Asked(
             question=number,

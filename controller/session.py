@@ -43,6 +43,7 @@ from ..protocol.messages import (
     Switched,
     Upcoming,
 )
+from ..protocol.responses import Response
 from ..protocol.wire import Message
 from ..records.record import Phase
 from .commands import refusal_of
@@ -215,8 +216,8 @@ class StateMachine:
             self._advance()
         elif self._is_waiting:
             self._preview()
-        elif asked := sequencer.next_question():
-            self._ask(asked)
+        else:
+            self._ask(sequencer.question())
 
     def _ask(self, asked: Asked) -> None:
         """Or show the message that comes before it."""
@@ -249,9 +250,8 @@ class StateMachine:
 
     def _present(self, event: Event, presentation: Prepare, asked: Asked | None, screen: str, pause_s: float) -> Cue:
         self._emit(event)
-        presentation.cue = event.number
-        presentation.feedback, self._feedback = self._feedback, ""
-        presentation.answered, self._answered = self._answered, 0
+        presentation.fill(cue=event.number, feedback=self._feedback, answered=self._answered)
+        self._feedback, self._answered = "", 0
         pause_s = max(pause_s, FEEDBACK_S) if presentation.feedback else pause_s
         presenters = self.presentations.presenters(presentation)
         # The virtual rig's presses lie in the future, which is how its time runs ahead of the clock.
@@ -300,26 +300,36 @@ class StateMachine:
                 self._pressed(cue, driver, press)
 
     def _pressed(self, cue: Cue, driver: str, press: Pressed) -> None:
-        objection = cue.objection(press, self.record.draft) if cue.is_reported else None
-        is_about_to_be_heard = objection is Objection.UNHEARD and cue.unheard(self.record.draft) <= {*cue.switched_to}
+        draft = self.record.draft
+        meaning = cue.read(press, draft) if cue.is_reported else None
+        is_about_to_be_heard = meaning is Objection.UNHEARD and cue.unheard(draft) <= {*cue.switched_to}
         if not cue.is_reported or is_about_to_be_heard:
             if len(cue.held) < MAX_HELD:
                 cue.held.append((driver, press))
-            return
-        if not objection and self._button_tests.get(cue.screen, (driver, press.position)) != (driver, press.position):
-            objection = Objection.WRONG_IN_TEST
-        if objection:
-            cue.ignored += 1
-            if cue.ignored <= MAX_IGNORED:
-                where = {"cue": press.cue, "driver": driver, "button": press.button}
-                self._emit(events.Ignored(**where, pressed_s=press.time_s, reason=objection))
-            if not (cue.screen and objection is Objection.EARLY) and (hint := self.presentations.hint(objection)):
-                self.effects.append(Hint(cue=press.cue, text=hint))
-            return
+        elif isinstance(meaning, Objection):
+            self._ignore(cue, driver, press, meaning)
+        elif self._button_tests.get(cue.screen, (driver, press.position)) != (driver, press.position):
+            self._ignore(cue, driver, press, Objection.WRONG_IN_TEST)
+        else:
+            self._obey(cue, driver, press, meaning)
+
+    def _ignore(self, cue: Cue, driver: str, press: Pressed, objection: Objection) -> None:
+        cue.ignored += 1
+        if cue.ignored <= MAX_IGNORED:
+            where = {"cue": press.cue, "driver": driver, "button": press.button}
+            self._emit(events.Ignored(**where, pressed_s=press.time_s, reason=objection))
+        if not (cue.screen and objection is Objection.EARLY) and (hint := self.presentations.hint(objection)):
+            self.effects.append(Hint(cue=press.cue, text=hint))
+
+    def _obey(self, cue: Cue, driver: str, press: Pressed, meaning: Control | Response | None) -> None:
         self._pressed_s = press.time_s
-        if control := cue.control(press):
-            cue.switched_to += [] if control.position is None else [control.position]
-            self.effects.append(control)
+        if isinstance(meaning, Control):
+            cue.switched_to += [] if meaning.position is None else [meaning.position]
+            self.effects.append(meaning)
+        elif meaning:
+            self._take(cue.answer(driver, press, meaning, self.record))
+            self._answered = 0 if driver == CONTROLLER else 1 + (press.position or 0)
+            self._advance()
         elif cue.asked is None:
             self._filled(cue, press)
         elif press.action == "play" and cue.presentation.toggles:
@@ -328,13 +338,9 @@ class StateMachine:
             self._replay(cue, cue.asked, press)
         elif press.action == "adjust":
             self._emit(events.Adjusted(question=cue.asked.question, **press.model_dump(include={"position", "value"})))
-        elif cue.screen:
+        else:
             self._button_tests.pop(cue.screen, None)
             self._emit(events.Continued(screen=cue.screen))
-            self._advance()
-        else:
-            self._take(cue.answer(driver, press, self.record))
-            self._answered = 0 if driver == CONTROLLER else 1 + (press.position or 0)
             self._advance()
 
     def _toggle(self, cue: Cue, press: Pressed) -> None:
@@ -379,6 +385,6 @@ class StateMachine:
 
     def _emit(self, event: Event) -> None:
         self.latest += 1
-        event.number, event.time_s = self.latest, self._now_s
+        event.fill(number=self.latest, time_s=self._now_s)
         self.effects.append(event)
         self.sequencer.apply(event)

@@ -172,7 +172,7 @@ class Shell:
     def _write(self, events: list[Event]) -> None:
         utc = utc_now()
         for event in events:
-            event.utc = utc
+            event.fill(utc=utc)
         if self.journal.restore():
             self.session.remark(Noted(by=CONTROLLER, text=RESTORED), now())
         self.journal.append(events)

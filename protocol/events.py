@@ -297,7 +297,7 @@ class Judgment(Question):
 
     @property
     def response(self) -> Response:
-        return self.given or Choice(candidate=self.shown.index(self.chosen))
+        return self.given or Choice.of(self.shown.index(self.chosen))
 
     @property
     def practice(self) -> bool:

@@ -26,12 +26,16 @@ class Message(BaseModel):
         cls.kind = re.sub(r"(?<!^)(?=[A-Z])", "_", cls.__name__).lower()
         KINDS[cls.kind] = cls
 
+    def fill(self, **fields: object) -> None:
+        """Set the fields that are known only when the message goes out."""
+        self.__dict__.update(fields)
+
 
 KINDS: dict[str, type[Message]] = {}
 
 
 def encode(message: Message) -> bytes:
-    return msgpack.Packer().pack([VERSION, message.kind, message.model_dump()])
+    return msgpack.Packer().pack([VERSION, message.kind, message.__pydantic_serializer__.to_python(message)])
 
 
 def decode(data: bytes) -> Message:
@@ -39,6 +43,6 @@ def decode(data: bytes) -> Message:
         version, kind, fields = msgpack.unpackb(data)
         if version != VERSION:
             raise WireError(f"message version {version!r:.20}, not {VERSION}: install the same psyrig on both ends")
-        return KINDS[kind].model_validate(fields)
+        return KINDS[kind].__pydantic_validator__.validate_python(fields)
     except (ValueError, TypeError, KeyError, msgpack.UnpackException) as error:
         raise WireError(f"malformed message ({type(error).__name__})") from error

@@ -4,7 +4,7 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, overload
@@ -23,6 +23,7 @@ from .upgrade import UPGRADES, upgraded
 APPLICATION_ID = 0x50535952  # "PSYR"
 SUFFIX = ".sqlite"
 EVENTS_PER_READ = 1000
+INSERT_EVENT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 E = TypeVar("E", bound=Event)
 
@@ -95,31 +96,30 @@ class Journal:
         return True
 
     def append(self, events: Iterable[Event]) -> None:
-        with self._writing(), self._database:
+        with self._transaction() as execute:
             for event in events:
-                row = (event.number, event.kind, event.model_dump_json(), *_plain(event))
-                self._database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+                execute(INSERT_EVENT, _row(event))
                 if isinstance(event, Started):
                     enrolled = (event.participant, event.slot, event.simulated, event.replaces, event.study_name)
-                    self._database.execute("INSERT INTO session VALUES (?, ?, ?, ?, ?)", enrolled)
+                    execute("INSERT INTO session VALUES (?, ?, ?, ?, ?)", enrolled)
 
     def after(self, number: int, limit: int) -> list[dict[str, Any]]:
         rows = self._database.execute("SELECT kind, data FROM events WHERE number > ? LIMIT ?", (number, limit))
         return [{"kind": kind, **upgraded(kind, json.loads(data))} for kind, data in rows]
 
     def clear(self) -> None:
-        with self._writing(), self._database:
-            self._database.execute("DELETE FROM events")
-            self._database.execute("DELETE FROM session")
+        with self._transaction() as execute:
+            execute("DELETE FROM events")
+            execute("DELETE FROM session")
 
     def correct(self, field: Literal["participant", "replaces"], value: str, note: Event) -> None:
         """Change one of the two fields that may ever be rewritten. `note` keeps the earlier value."""
-        with self._writing():
-            (data,) = self._database.execute("SELECT data FROM events WHERE number = 1").fetchone()
+        with self._transaction() as execute:
+            (data,) = execute("SELECT data FROM events WHERE number = 1").fetchone()
             data = json.dumps(json.loads(data) | {field: value}, ensure_ascii=False)
-            self._database.execute("UPDATE events SET data = ? WHERE number = 1", (data,))
-            self._database.execute(f"UPDATE session SET {field} = ?", (value,))
-        self.append([note])  # which commits it all
+            execute("UPDATE events SET data = ? WHERE number = 1", (data,))
+            execute(f"UPDATE session SET {field} = ?", (value,))
+            execute(INSERT_EVENT, _row(note))
 
     def checkpoint(self) -> None:
         """Move the write-ahead log into the file, so that a copy of that file alone has every answer."""
@@ -136,13 +136,27 @@ class Journal:
         self._lock.release()
 
     @contextmanager
+    def _transaction(self) -> Iterator[Callable[..., sqlite3.Cursor]]:
+        """Its two statements are spelt out, since sqlite3 parses its own anew each time. It still rolls back."""
+        try:
+            with self._database:
+                self._database.execute("BEGIN")
+                yield self._database.execute
+                self._database.execute("COMMIT")
+        except sqlite3.DatabaseError as error:
+            raise self._unwritable(error) from error
+
+    @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            raise UserError(
-                f"Cannot write to {self.path}: {error}. Free some space or make the folder writable, and try again."
-            ) from error
+            raise self._unwritable(error) from error
+
+    def _unwritable(self, error: sqlite3.DatabaseError) -> UserError:
+        return UserError(
+            f"Cannot write to {self.path}: {error}. Free some space or make the folder writable, and try again."
+        )
 
 
 @overload
@@ -269,6 +283,10 @@ def _holds_a_journal(database: sqlite3.Connection, path: Path) -> bool:
     if version > JOURNAL_VERSION:
         raise UserError(f"{path} has journal version {version}, which this psyrig cannot read. Update psyrig.")
     return bool(tables)
+
+
+def _row(event: Event) -> tuple[Any, ...]:
+    return event.number, event.kind, event.__pydantic_serializer__.to_json(event).decode(), *_plain(event)
 
 
 def _plain(event: Event) -> tuple[Any, ...]:

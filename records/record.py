@@ -66,7 +66,7 @@ class Answer(NamedTuple):
 
     @property
     def response(self) -> Response:
-        return self.given or Choice(candidate=self.shown.index(self.chosen))
+        return self.given or Choice.of(self.shown.index(self.chosen))
 
     @property
     def clean(self) -> bool:

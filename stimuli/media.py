@@ -77,7 +77,7 @@ MEDIA: Mapping[str, Medium] = {
         is_sequential=lambda study: study.picture.sequential,
         gap_s=lambda study: study.picture.gap_s,
         duration_s=lambda picture, parameters, study: (
-            varied(picture, parameters).duration_s or study.picture.duration_s
+            (varied(picture, parameters) if parameters else picture).duration_s or study.picture.duration_s
         ),
     ),
 }

@@ -1,12 +1,11 @@
 """Samplers, procedures, response boxes and light meters, by their entry points. psyrig's own register the same way."""
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from types import TracebackType
+from typing import Any, Literal, NamedTuple
 
 from .errors import UserError
 from .files import suggestion
@@ -45,19 +44,22 @@ def version(group: Group, name: str) -> str:
     return " ".join(package(group, name))
 
 
-@contextmanager
-def blamed(group: Group, name: str) -> Iterator[None]:
-    """Turn a failure in a plug-in's code into an error that names it. A `UserError` explains itself."""
-    try:
-        yield
-    except UserError:
-        raise
-    except (Exception, SystemExit) as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        raise PluginFailed(
-            f"The {NOUNS[group]} '{name}' of {version(group, name)} failed in {Path(place.filename).name}, "
-            f"line {place.lineno}. {type(error).__name__}: {error}"
-        ) from error
+class blamed(NamedTuple):
+    """A context that turns a failure in a plug-in's code into an error that names it. A `UserError` explains itself."""
+
+    group: Group
+    name: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        if isinstance(error, (Exception, SystemExit)) and not isinstance(error, UserError):
+            place = traceback.extract_tb(trace)[-1]
+            raise PluginFailed(
+                f"The {NOUNS[self.group]} '{self.name}' of {version(*self)} failed in {Path(place.filename).name}, "
+                f"line {place.lineno}. {type(error).__name__}: {error}"
+            ) from error
 
 
 @cache

@@ -2,11 +2,12 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from ...study.text import Text
 from ..items import Item
-from .prompt import BasePrompt, BaseResponse, Entries, Gesture, Option, Widgets
+from .prompt import ITEMS_ALONE, BasePrompt, BaseResponse, Entries, Gesture, Option, Widgets
 
 if TYPE_CHECKING:
     from ..observer import Perception
@@ -18,6 +19,11 @@ TIE_POSITION = 2  # the button after those of the pair
 class Choice(BaseResponse):
     kind: Literal["choice"] = "choice"
     candidate: int  # counted from 0, in presentation order
+
+    @staticmethod
+    @cache
+    def of(candidate: int) -> "Choice":
+        return Choice(candidate=candidate)
 
     def chosen(self, candidates: Sequence[Item]) -> str:
         return candidates[self.candidate].name
@@ -38,13 +44,14 @@ class ChoicePrompt(BasePrompt):
     allows_tie: bool = False
 
     def widgets(self, candidates: Sequence[Item], text: Text) -> Widgets:
-        options = [Option(position=TIE_POSITION, label=text.tie)] if self.allows_tie else []
-        return Widgets(chooses_items=True, options=options)
+        if self.allows_tie:
+            return Widgets(chooses_items=True, options=[Option(position=TIE_POSITION, label=text.tie)])
+        return ITEMS_ALONE
 
     def read(self, candidates: Sequence[Item], position: int | None, entries: Entries) -> Choice | Tie | None:
         for index, item in enumerate(candidates):
             if item.position == position:
-                return Choice(candidate=index)
+                return Choice.of(index)
         return Tie() if self.allows_tie and position == TIE_POSITION else None
 
     def simulate(self, candidates: Sequence[Item], perception: "Perception", draw: random.Random) -> list[Gesture]:

@@ -45,6 +45,9 @@ class Widgets(Model):
     fields: list[FormField] = Field(default_factory=list)
 
 
+ITEMS_ALONE = Widgets.model_construct(chooses_items=True)  # no validator is built on import
+
+
 class Gesture(NamedTuple):
     """A press, as a simulated observer makes it."""
 
