@@ -26,7 +26,10 @@ def display(
     patch_area: Annotated[float, typer.Option(min=0.002, max=0.4, help="The patch's share of the screen.")] = 0.05,
     settle_s: Annotated[float, typer.Option(min=0, max=60, help="The wait between a patch and its reading.")] = 0.3,
     max_readings: Annotated[
-        int | None, typer.Option(min=80, max=1000, help="Stop refining here.", show_default="300, or 100 if typed in")
+        int | None,
+        typer.Option(
+            "--most-readings", min=80, max=1000, help="Stop refining here.", show_default="300, or 100 if typed in"
+        ),
     ] = None,
 ) -> None:
     """Measure the screen with a light meter, so that it shows the luminance that a study asks for."""
