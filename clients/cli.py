@@ -5,6 +5,7 @@ import errno
 import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from typing import Any
@@ -62,6 +63,7 @@ def _without_types_for_flags(command: Any) -> Any:
 
 
 def main() -> None:
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # each process would search all packages for them
     gc.set_threshold(50_000)  # imports and reports make many objects that all stay
     atexit.register(gc.freeze)  # searching them for cycles at the end takes 50 ms
     sys.stdout, sys.stderr = _output(sys.stdout), _output(sys.stderr)

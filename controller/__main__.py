@@ -7,12 +7,14 @@ from functools import partial
 from importlib import metadata
 from itertools import islice
 
-from ..protocol import keys
+from ..protocol import events, keys, messages
 from ..protocol.clock import now, utc_now
 from ..protocol.connection import withdraw
 from ..protocol.lifeline import run_child
 from ..records import journal as journals
 from ..study import plugins
+from ..study.rig import Rig
+from ..study.study import Study
 from .enrol import enrol
 from .gate import Gate
 from .job import ControllerJob
@@ -22,6 +24,7 @@ from .session import StateMachine
 from .shell import Shell
 
 LIBRARIES = ["psyrig", "numpy", "scipy", "pyzmq", "sounddevice", "soundfile", "soxr", "pyglet", "pillow", "pyserial"]
+FIRST_NEEDED = [ControllerJob, Study, Rig, events.Started, events.Opened, messages.Stage, messages.Prepare]
 
 
 def versions() -> dict[str, str]:
@@ -57,5 +60,7 @@ def control(versions: dict[str, str], line: str, released: threading.Event) -> N
 
 
 if __name__ == "__main__":
-    ControllerJob.model_rebuild()  # this and the versions are done while the launcher is still inspecting the stimuli
+    for model in FIRST_NEEDED:  # these and the versions are made while the launcher is still inspecting the stimuli
+        model.model_rebuild()
+    plugins.names("procedures")
     run_child(partial(control, versions()))

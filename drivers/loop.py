@@ -11,7 +11,7 @@ from ..protocol import messages
 from ..protocol.channel import Channel
 from ..protocol.clock import now
 from ..protocol.connection import Connection, has_appeared
-from ..protocol.lifeline import REFUSED
+from ..protocol.lifeline import Unwanted
 from ..protocol.wire import Message
 from ..study.errors import UserError
 from ..study.triggers import TriggerRig
@@ -43,6 +43,8 @@ class Driver:
         self.controllable = device if isinstance(device, Controllable) else None
         self.hinter = device if isinstance(device, Hinting) else None
         self.stimuli_folder, self.triggers = stimuli_folder, triggers
+        for kind in (messages.Stage, messages.Prepare):  # their validators, while the controller is still starting
+            kind.model_rebuild()
         while not has_appeared(connection_file):
             time.sleep(0.005)
         connection = Connection.read(connection_file)
@@ -99,7 +101,7 @@ class Driver:
                     self.channel.breaks = 0
                     return stage
                 case messages.Outcome(refusal=refusal):
-                    raise UserError(REFUSED + refusal)
+                    raise Unwanted(f"The controller refuses this driver: {refusal}")
         return None
 
     def _serve(self) -> None:

@@ -14,8 +14,12 @@ from typing import NoReturn
 from ..study.errors import UserError, explaining_paths
 
 GRACE_S = 1.5
-REFUSED = "The controller refuses this driver: "
 REASON = "psyrig: "  # marks, among what libraries print, why the child gave up
+UNWANTED = 3  # the exit status after `Unwanted`
+
+
+class Unwanted(UserError):
+    """The controller refuses this driver, so that trying again is of no use before the next session."""
 
 
 def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
@@ -39,12 +43,12 @@ def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
             with explaining_paths():
                 work(job, released)
         except UserError as error:
-            give_up(str(error))
+            give_up(str(error), UNWANTED if isinstance(error, Unwanted) else 1)
     os._exit(0)
 
 
-def give_up(reason: str) -> NoReturn:
+def give_up(reason: str, status: int = 1) -> NoReturn:
     """End at once: the exit handlers of a library whose device has vanished can hang."""
     sys.stderr.buffer.write(f"\n{REASON}{reason}\n".encode(errors="backslashreplace"))
     sys.stderr.flush()
-    os._exit(1)
+    os._exit(status)

@@ -1,22 +1,18 @@
 """Tables as people save them: any separator or a workbook, a title above the header, empty rows, decimal commas."""
 
 import csv
-import fnmatch
 import io
 import math
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from xml.etree.ElementTree import ParseError, iterparse
 
 from .errors import UserError
-from .files import read_bytes, read_text, suggestion
+from .files import read_bytes, read_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -119,7 +115,9 @@ def read_grids(path: Path, sheet: str | None = None) -> list[Grid]:
     if path.suffix.lower() == ".numbers":
         raise UserError(f"{path}: psyrig cannot read {path.suffix} files. Export the table as xlsx or CSV.")
     if (content := read_bytes(path, MAX_TABLE_BYTES)).startswith((ZIP, COMPOUND_FILE)):
-        return _sheets(path, content, sheet)
+        from .workbooks import sheets  # every process reads numbers from cells, and few read workbooks
+
+        return [Grid(path, text, ",", name) for name, text in sheets(path, content, sheet, MAX_TABLE_BYTES).items()]
     del content
     text = read_text(path, MAX_TABLE_BYTES)
     return [Grid(path, text, separator, "") for separator in ",;\t"]
@@ -176,57 +174,3 @@ def number(text: str) -> float:
     if not math.isfinite(value):
         raise UserError(f"'{text}' is not a number. Write it like 0.5.")
     return value
-
-
-def _sheets(path: Path, content: bytes, wanted: str | None) -> list[Grid]:
-    import python_calamine as calamine
-
-    grids = []
-    try:
-        if content.startswith(ZIP):
-            _check_archive(path, zipfile.ZipFile(io.BytesIO(content)))
-        book = calamine.load_workbook(io.BytesIO(content))
-        for name in book.sheet_names:
-            if wanted is None or wanted.casefold() == name.casefold():
-                # An error such as #N/A must not pass for an empty cell, which can mean FALSE or a default.
-                rows = book.get_sheet_by_name(name, load_merged_cells=False).iter_rows(preserve_errors=True)
-                csv.writer(text := io.StringIO()).writerows(
-                    [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row] for row in rows
-                )
-                grids.append(Grid(path, text.getvalue(), ",", name))
-    except calamine.PasswordError as error:
-        raise UserError(f"{path} is protected by a password. Save a copy without one.") from error
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        ParseError,
-        NotImplementedError,
-        ValueError,
-        calamine.CalamineError,
-    ) as error:
-        raise UserError(
-            f"{path} is not a workbook that psyrig can read ({error}). Save the table alone as xlsx or CSV."
-        ) from error
-    if not grids:
-        raise UserError(f"{path} has no sheet '{wanted}'.{suggestion(wanted or '', book.sheet_names)}")
-    return grids
-
-
-def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:
-    if sum(part.file_size for part in archive.infolist()) > MAX_TABLE_BYTES:
-        raise UserError(f"{path} unpacks to more than {MAX_TABLE_BYTES // 10**6} MB. Save the table as CSV.")
-    # Scripts write a formula with no value, or with 0 and a request to compute it. calamine tells of neither.
-    asks = "xl/workbook.xml" in archive.namelist() and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-    if any(value is None or (asks and value in ("", "0")) for value in _formula_values(archive)):
-        raise UserError(
-            f"{path} holds formulas that were never computed, and would read as empty or 0. "
-            "Open it in a spreadsheet program, recalculate it, and save it."
-        )
-
-
-def _formula_values(archive: zipfile.ZipFile) -> Iterator[str | None]:
-    for part in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-        if b"</f>" in archive.read(part):  # parsing a large sheet takes seconds
-            for row in (element for _, element in iterparse(archive.open(part)) if element.tag.endswith("}row")):
-                yield from (cell.findtext("{*}v") for cell in row.iterfind("{*}c[{*}f]"))
-                row.clear()

@@ -8,7 +8,7 @@ from ...protocol.channel import Channel
 from ...protocol.client import read_clock
 from ...protocol.connection import Connection
 from ...protocol.jobs import DriverJob
-from ...protocol.lifeline import REFUSED
+from ...protocol.lifeline import UNWANTED
 from ...protocol.messages import Ping, Pong
 from ...study.errors import UserError
 from ...study.files import suggestion
@@ -43,10 +43,11 @@ def serve(name: str, file: Path, rig_path: Path, stimuli: Path | None) -> NoRetu
         finally:
             end([child])
         is_there = bool(read_clock(connection))  # raises if the cause was a revoked key
+        is_unwanted = child.process.returncode == UNWANTED
         if cause and cause != said:
-            print(cause if cause.startswith(REFUSED) else f"The {name} driver has stopped: {cause}", flush=True)
+            print(cause if is_unwanted else f"The {name} driver has stopped: {cause}", flush=True)
         said = cause
-        if is_there and cause.startswith(REFUSED):  # the next session may want it
+        if is_there and is_unwanted:  # the next session may want it
             _outwait(connection)
             said = ""
         elif is_there:
