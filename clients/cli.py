@@ -8,12 +8,13 @@ import io
 import os
 import pkgutil
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
+from ..controller.launching.children import start_spares
 from ..study.errors import UserError, explaining_paths
-from . import commands
+
+if TYPE_CHECKING:
+    import typer
 
 ENDLESS = {"watch"}  # commands that only print, and that nothing but a closed pipe may end
 OUT_OF_MEMORY = (
@@ -45,8 +46,10 @@ def _output(stream: Any) -> Any:
     return io.TextIOWrapper(pipe, "utf-8", stream.errors, line_buffering=True)
 
 
-def application() -> typer.Typer:
+def application() -> "typer.Typer":
     """Every module under `commands` adds its commands, which import what they need only when they run."""
+    from . import commands
+
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
     return commands.app
@@ -54,7 +57,7 @@ def application() -> typer.Typer:
 
 def _without_types_for_flags(command: Any) -> Any:
     """Typer's help prints <bool> after a flag, as if it took a value."""
-    for option in command.get_params(typer.Context(command)):
+    for option in command.get_params(command.context_class(command)):
         if getattr(option, "is_flag", False):
             option.metavar = ""
     for subcommand in getattr(command, "commands", {}).values():
@@ -67,9 +70,12 @@ def main() -> None:
     gc.set_threshold(50_000)  # imports and reports make many objects that all stay
     atexit.register(gc.freeze)  # searching them for cycles at the end takes 50 ms
     sys.stdout, sys.stderr = _output(sys.stdout), _output(sys.stderr)
+    spare = start_spares() if sys.argv[1:2] == ["run"] else None  # before anything else is loaded
+    from typer.main import get_command
+
     try:
         with explaining_paths():
-            _without_types_for_flags(typer.main.get_command(application()))(prog_name="psyrig")
+            _without_types_for_flags(get_command(application()))(prog_name="psyrig", obj=spare)
     except KeyboardInterrupt:
         sys.exit(130)
     except UserError as error:

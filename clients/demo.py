@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..controller.checking.plan import VIRTUAL, Plan
 from ..controller.launching import launcher
-from ..controller.launching.children import Child
+from ..controller.launching.children import start_spares
 from ..records.tables.export import set_aside, write_csv
 from ..records.tables.responses import data_rows, results
 from ..study.errors import UserError
@@ -40,7 +40,7 @@ def run_demo(example: str, out: Path | None, live: bool) -> None:
         speed = _watchable_speed(study) if has_onlooker() else None
         request = launcher.Request(study, VIRTUAL, participant, simulate=True, seed=SEED, speed=speed)
     with beside(browser=not live) as show_page:  # a browser would take the keyboard from a live participant
-        journal = launcher.run(request, [Child("controller"), Child("drivers")], RunLog(), show_page)
+        journal = launcher.run(request, start_spares(), RunLog(), show_page)
     rows, _ = results(data_rows(journal))
     set_aside(folder / "responses.csv", rows)
     write_csv(rows, folder / "responses.csv")

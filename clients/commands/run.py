@@ -10,6 +10,7 @@ from . import app
 
 @app.command(rich_help_panel="Run")
 def run(
+    context: typer.Context,
     study: Annotated[Path, typer.Argument(help="The study file.")],
     rig: Annotated[str, typer.Option(help="The rig file, or 'virtual'.")],
     participant: Annotated[str, typer.Option(help="An ID such as P01. It names the journal.")],
@@ -28,10 +29,10 @@ def run(
     ] = None,
 ) -> None:
     """Run a session. The same command resumes it."""
-    from ...controller.launching.children import Child
+    from ...controller.launching.children import start_spares
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # an idle pool spins as it starts, on the drivers' cores
-    spare = [Child("controller"), Child("drivers")]  # first, so that they load while this process does
+    spare = context.obj or start_spares()
     gc.set_threshold(100_000)  # nearly all that is made from here on stays
     from ...controller.launching import launcher
     from ...records import participants

@@ -83,6 +83,11 @@ class Child:
         self.process.wait()
 
 
+def start_spares() -> list[Child]:
+    """Return a controller and a driver for a session, which load while this process does."""
+    return [Child("controller"), Child("drivers")]
+
+
 def end(children: Iterable[Child]) -> None:
     """Let the children close their devices, and kill any that cannot."""
     children = list(children)
