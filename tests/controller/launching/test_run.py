@@ -96,7 +96,8 @@ def test_the_journal_records_the_study_the_rig_the_seed_the_versions_and_the_has
     study = write_study(tmp_path, "[simulation]\nvalues = { a = 9, b = 0, c = 5 }\nnoise = 0")
     assert "New SIMULATED session of Søren" in psyrig("run", study, *SIMULATE, "--participant", "Søren", "--seed", 5)
     started, opened = events(tmp_path / "data" / "Søren.sqlite", "started", "opened")
-    assert (started["seed"], started["study_text"], started["study"]["simulation"]) == (5, study.read_text(), None)
+    text = study.read_bytes().decode()
+    assert (started["seed"], started["study_text"], started["study"]["simulation"]) == (5, text, None)
     assert {file: len(digest) for file, digest in started["files"].items()} == {"a.png": 64, "b.png": 64, "c.png": 64}
     assert opened["rig"]["virtual"] and {"psyrig", "python", "numpy"} <= opened["versions"].keys()
     rows = exported(tmp_path / "data")
