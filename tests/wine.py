@@ -28,9 +28,13 @@ NOT_NEEDED = ("psyrig", "pyright", "ruff", "uv")
 NOISE = rb"wine: Read access denied for device .*\n"  # it wants the label of the disk
 
 # Wine 8 lacks a function that pyserial's list of ports binds on import, and calls only after an error.
+# And its time of day has no ticks of 15.6 ms, as that of Windows has, so Dask would wait for ever to see one.
 SITECUSTOMIZE = """
 import ctypes
+import time
 
+_time = time.time
+time.time = lambda: int(_time() * 64) / 64
 _find = ctypes.CDLL.__getitem__
 ctypes.CDLL.__getitem__ = lambda dll, name: _find(dll, "CM_Get_Parent" if name == "CM_MapCrToWin32Err" else name)
 """
@@ -52,7 +56,6 @@ def install_python():
     run("x86_64-w64-mingw32-as", "-o", HOME / "dll.o", os.devnull)
     dll = WINDOWS_PYTHON / "bcryptprimitives.dll"
     run("x86_64-w64-mingw32-ld", "--shared", "-e", "0", "-o", dll, HOME / "dll.o", HOME / "dll.def")
-    (SITE / "sitecustomize.py").write_text(SITECUSTOMIZE)
 
 
 def install_libraries():
@@ -122,6 +125,7 @@ def main():
     make_environment()
     if not (SITE / "sitecustomize.py").exists():
         install_python()
+    (SITE / "sitecustomize.py").write_text(SITECUSTOMIZE)
     install_libraries()
     with tempfile.TemporaryDirectory() as folder, desktop(Path(folder)):
         shutil.rmtree(ROOT / "build" / "lib", ignore_errors=True)  # setuptools would pack files that are gone
