@@ -1,5 +1,5 @@
-"""The procedure `threshold`: tasks with a correct answer, and points of subjective equality. docs/thresholds.md is
-the manual.
+"""The procedure `threshold`: tasks with a correct answer, and points of subjective equality.
+docs/how-to/thresholds.md is the manual.
 
     settings       the study's `[procedure]` table
     tasks          what each task presents, and how it is answered
