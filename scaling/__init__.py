@@ -1,4 +1,4 @@
-"""Choice models: from a table of comparisons to a scale. docs/analysis.md is the manual.
+"""Choice models: from a table of comparisons to a scale. docs/reference/python.md is the manual.
 
     input/                                 from a table to `choices`, the one input of all models
     fitting, groups                        `fit` for one scale, and `fit_each` for each block of a table
