@@ -1,4 +1,4 @@
-"""The Bayesian model that the sampler, the stopping rule, the monitor and the fit share. docs/adaptive.md explains it.
+"""The Bayesian model that the sampler, the stopping rule, the monitor and the fit share (docs/methods/adaptive.md).
 
 picks, grades, factors what each response says about the values
 columns, shape, prior  what the values are taken to be like
