@@ -1,1 +1,1 @@
-"""Maximum likelihood difference scaling. docs/difference-scaling.md is the manual."""
+"""Maximum likelihood difference scaling. docs/how-to/difference-scaling.md is the manual."""
