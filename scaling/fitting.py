@@ -60,7 +60,7 @@ def fit(
     """Fit a choice model to responses that share one scale.
 
     The models are those of Bradley & Terry (1952), Luce (1959), Tversky (1972), Thurstone (1927) and Motoyoshi (2020),
-    with the order effect of Wickelmaier & Choisel (2006). docs/analysis.md describes them and the forms of the table.
+    with the order effect of Wickelmaier & Choisel (2006). See docs/methods/choices.md and docs/reference/tables.md.
 
     Parameters:
         data: a table of responses, a dict of its columns, a list of rows or of (winner, loser), or a count matrix.
