@@ -1,1 +1,1 @@
-"""Psychometric functions, sensitivity and bias. docs/psychometric.md is the manual."""
+"""Psychometric functions, sensitivity and bias. docs/methods/thresholds.md explains them."""
