@@ -1,4 +1,4 @@
-"""The parameters of generated sounds, with their defaults and limits. The manual's page is generated-stimuli.md."""
+"""The parameters of generated sounds, with their defaults and limits."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
