@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +10,7 @@ from psyrig.clients import Session, read_responses
 from psyrig.protocol.events import Answered, Finished, Noted
 from psyrig.study.errors import UserError
 from support.desk import Booth, Command, invite, write_pictures
+from support.manual import run_example
 from support.sessions import Run, events, psyrig
 
 
@@ -53,9 +53,8 @@ def test_a_script_and_the_terminal_follow_and_steer_a_session_through_a_stop(tmp
     with pytest.raises(UserError, match="not running"):
         finished.command("pause")
 
-    manual = (Path(__file__).parents[3] / "docs" / "monitoring.md").read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
-    exec(manual.partition("```python")[2].partition("```")[0], names := {})
+    names = run_example("with Session(")
     assert len(names["table"]) == 3 and names["table"].equals(names["everyone"])
 
 
