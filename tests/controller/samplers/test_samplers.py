@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,10 +6,10 @@ from hypothesis import strategies as st
 from psyrig.controller.samplers import create, tails
 from psyrig.controller.samplers.bayes import Bayes
 from psyrig.scaling.bayes.model import population_of
+from support.manual import run_example
 from support.observers import Observer, people
 
 SAMPLERS = ["bayes", "acm", "random"]
-PAGE = Path(__file__).parents[3] / "docs" / "adaptive.md"
 
 
 def correlation(sampler, observer):
@@ -208,5 +205,5 @@ def test_mistakes_are_named(act, words):
 
 
 def test_the_manuals_script_works():
-    exec(re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)[0], names := {})
+    names = run_example("sampler.next_set()")
     assert np.corrcoef(names["sampler"].scale(), range(30))[0, 1] > 0.95
