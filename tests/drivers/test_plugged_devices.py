@@ -1,11 +1,10 @@
-"""Boxes and meters from another package, as docs/devices.md shows them."""
+"""Boxes and meters from another package, as the manual shows them."""
 
 import re
 import sys
 import time
 import tomllib
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,10 +16,11 @@ from psyrig.drivers.meters.bench import Bench, connect
 from psyrig.study import plugins
 from psyrig.study.errors import Findings, UserError
 from psyrig.study.rig import Rig, read_rig, read_whole_rig
+from support import manual
 from support.boxes import StateBox, presses
 from support.serial_rig import Emulator, SerialRig
 
-PAGE = (Path(__file__).parents[2] / "docs" / "devices.md").read_text(encoding="utf-8")
+PAGE = manual.text("docs/how-to/plug-ins.md")
 BOX = '[[buttons]]\ntype = "rtbox"\nport = "{}"\nchoices = [1, 4]\n'
 
 
@@ -54,7 +54,7 @@ def forget_plugins():
 
 
 def test_the_tables_load(rig_file):
-    rig = read_whole_rig(rig_file("\n".join(re.findall(r"```toml\n(\[.*?)```", PAGE, re.DOTALL))))
+    rig = read_whole_rig(rig_file("\n".join(manual.blocks("docs/how-to/devices.md", "toml"))))
     assert (len(rig.buttons), rig.meter.type) == (2, "minolta")
 
 
