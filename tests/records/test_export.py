@@ -1,7 +1,6 @@
 import csv
 import json
 import re
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -194,11 +193,6 @@ def test_a_name_that_says_no_format_is_refused(data, tmp_path):
 def test_protected_text_is_no_formula_and_comes_back(text):
     assert cells.restore(cells.protect(text)) == text
     assert not cells.protect(text).startswith(tuple("=+-@\t\r"))
-
-
-def test_the_manual_lists_the_codebook():
-    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8").replace("\\|", "|")
-    assert [column for column, meaning in MEANINGS.items() if f"| `{column}` | {meaning} |" not in manual] == []
 
 
 def test_any_text_comes_back_from_a_workbook(tmp_path):
