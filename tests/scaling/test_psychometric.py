@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from psyrig.scaling import Refusal, fit_psychometric
 from psyrig.scaling.psychometric.shapes import SHAPES
 from support.analysis import command, fitted, refusal
 from support.curves import TASKS, Hearer, covers, forced_choice, judge_differences, yes_no
+from support.manual import run_example
 from support.thresholds import DETECTION, ThresholdBooth
 
 COUNTS = {"level": [2, 4, 6, 8, 10], "correct": [21, 24, 31, 38, 39], "trials": [40] * 5}
@@ -247,9 +247,8 @@ def test_the_command_picks_the_model_and_the_report_draws_tracks_functions_and_t
 def test_the_manuals_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     judge_differences(np.arange(7.0), np.random.default_rng(0), repetitions=2).to_csv("triads.csv", index=False)
-    for page in ("psychometric.md", "difference-scaling.md"):
-        text = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
-        exec(text.partition("```python\n")[2].partition("```")[0], {})
+    run_example("fit_psychometric(")
+    run_example("fit_mlds(")
     printed = capsys.readouterr().out
     assert "Threshold" in printed and "normalised" in printed
 
