@@ -1,21 +1,20 @@
 """The manual's plug-ins, built and installed as a real package outside psyrig."""
 
 import os
-import re
 import subprocess
 import sys
 import time
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from support.boxes import StateBox
 from support.core import write_study
+from support.manual import blocks
 from support.serial_rig import SerialRig
 from support.sessions import Run, events, exported, psyrig, wait_until
 
-DOCS = Path(__file__).parents[1] / "docs"
+PAGE = "docs/how-to/plug-ins.md"
 SIMULATED = ("--rig", "virtual", "--simulate", "--seed", 1, "--participant")
 FAULTY = """
 import os
@@ -53,10 +52,6 @@ def connect(box):
 """
 
 
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"))
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """The environment in which psyrig finds the package."""
@@ -67,7 +62,7 @@ def installed(tmp_path_factory):
         "psyrig.samplers": {"failing": "mylab.faulty:Failing", "counting": "mylab.faulty:Counting"},
         "psyrig.boxes": {"failing": "mylab.faulty"},
     }
-    for block in (block for page in ("plug-ins.md", "devices.md") for block in blocks(page, "(?:python|toml)")):
+    for block in blocks(PAGE, "(?:python|toml)"):
         if block.startswith("# mylab/"):
             (folder / block.split()[1]).write_text(block, encoding="utf-8")
         for group, names in tomllib.loads(block)["project"]["entry-points"].items() if "[project]" in block else ():
@@ -83,7 +78,7 @@ def installed(tmp_path_factory):
 
 
 def manuals_study(folder, index):
-    (study := write_study(folder, names="abcd")).write_text(blocks("plug-ins.md", "toml")[index])
+    (study := write_study(folder, names="abcd")).write_text(blocks(PAGE, "toml")[index])
     return study
 
 
