@@ -19,7 +19,7 @@ def align(
         passbands = bands = dict.fromkeys(raw, FULL_BAND)
     else:
         passbands = {name: passband(response, rate_hz) for name, response in raw.items()}
-        bands = alignment_bands(passbands, audio.subwoofer)
+        bands = alignment_bands(raw, passbands, audio.subwoofer, rate_hz)
     filters = {}
     if boost_db is not None:
         filters = {name: equaliser.design(raw[name], rate_hz, boost_db, passbands[name], bands[name]) for name in raw}

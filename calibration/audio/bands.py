@@ -6,6 +6,8 @@ from scipy import signal
 from .acoustics import FULL_BAND, SUBWOOFER_BAND, Band, pink_gain_db, smoothed_db
 
 BASS, MIDRANGE = Band(30.0, 160.0), Band(500.0, 2000.0)
+UNDER_TREBLE, TREBLE = Band(1000.0, 4000.0), Band(8000.0, 20000.0)
+UNLIKE_TREBLE_DB = 0.8  # a room's reflections make less; this much moves the level of pink noise by 0.1 dB
 BASS_ONLY_DB = 15.0  # a room's modes lift a full-range speaker's bass by less
 EDGE_DB = 6.0
 CLEAR_OF_EDGE = 2.5  # in frequency; there, a slope of 12 dB an octave has lost under 0.4 dB
@@ -32,7 +34,9 @@ def passband(response: np.ndarray, rate_hz: int) -> Band:
     return Band(round(inside_hz[0]), FULL_BAND.high_hz if is_open else round(inside_hz[-1]))
 
 
-def alignment_bands(passbands: dict[str, Band], subwoofer: str | None) -> dict[str, Band]:
+def alignment_bands(
+    responses: dict[str, np.ndarray], passbands: dict[str, Band], subwoofer: str | None, rate_hz: int
+) -> dict[str, Band]:
     """Choose where to compare levels: woofers in their octave, and the others where all of them are flat.
 
     One band for all keeps like speakers alike, whatever the room does to their edges. Speakers that share less than
@@ -40,10 +44,20 @@ def alignment_bands(passbands: dict[str, Band], subwoofer: str | None) -> dict[s
     """
     flat = {name: _flat(band) for name, band in passbands.items() if not band.is_bass and name != subwoofer}
     if flat:
-        shared = Band(max(band.low_hz for band in flat.values()), min(band.high_hz for band in flat.values()))
-        if shared.high_hz >= 2 * shared.low_hz:
-            flat = dict.fromkeys(flat, shared)
+        low_hz, high_hz = max(band.low_hz for band in flat.values()), min(band.high_hz for band in flat.values())
+        if _differ_in_treble([responses[name] for name in flat], rate_hz):
+            high_hz = min(high_hz, max(UNDER_TREBLE.high_hz, 2 * low_hz))
+        if high_hz >= 2 * low_hz:
+            flat = dict.fromkeys(flat, Band(low_hz, high_hz))
     return {name: flat.get(name, SUBWOOFER_BAND) for name in passbands}
+
+
+def _differ_in_treble(responses: list[np.ndarray], rate_hz: int) -> bool:
+    """Tell whether some roll off earlier than others. That shifts their level long before it makes an edge."""
+    if rate_hz / 2 <= TREBLE.low_hz:
+        return False
+    tilts_db = [pink_gain_db(each, rate_hz, TREBLE) - pink_gain_db(each, rate_hz, UNDER_TREBLE) for each in responses]
+    return max(tilts_db) - min(tilts_db) > UNLIKE_TREBLE_DB
 
 
 def _flat(band: Band) -> Band:
