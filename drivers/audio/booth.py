@@ -11,8 +11,8 @@ import soxr
 
 from ...calibration.audio.speaker_profile import SpeakerProfile
 from ...protocol.clock import now
-from ...stimuli.sound.chain import Chain
-from ...study.audio import DEFAULT_DEVICE, AudioRig
+from ...stimuli.sound.chain import Chain, OverLimit
+from ...study.audio import AudioRig
 from ...study.errors import UserError
 from ..device import DeviceLost
 from .hosts import exclusive, find, portaudio
@@ -44,13 +44,12 @@ class Microphone:
             audio.sample_rate_hz if name == audio.device else self.endpoint.rate_hz
         )
         self.channels = self.endpoint.channels if "WASAPI" in self.endpoint.host_api else self.input
-        self._settings = None if name.lower() == DEFAULT_DEVICE else exclusive(self.endpoint)
         self.stream: Any = None
 
     def open(self) -> None:
         """Open the input on a stream of its own."""
-        endpoint = self.endpoint
-        self.stream = open_stream("Recorder", endpoint, self.rate_hz, endpoint.index, self.channels, self._settings)
+        endpoint, settings = self.endpoint, exclusive(self.endpoint)
+        self.stream = open_stream("Recorder", endpoint, self.rate_hz, endpoint.index, self.channels, settings)
 
     def listen(self, duration_s: float) -> np.ndarray:
         samples, action = self.record(SETTLING_S + duration_s)
@@ -148,8 +147,11 @@ class DeviceBooth:
             feed = profile.correct(feed, list(self.audio.speakers))  # each speaker alone, with no bass management
         try:
             return Chain(self.audio, profile).admit(feed.astype(np.float32, order="C")).feed
-        except UserError as error:
-            raise UserError(f"The test signal was not played, since {str(error).split('. ')[0]}.") from error
+        except OverLimit as error:
+            raise UserError(
+                f"The test signal was not played, since {error.excess}. Make it {error.excess_db:g} dB softer with the "
+                "command's option for its level in dBFS."
+            ) from error
 
     @contextmanager
     def _playing(self, admitted: np.ndarray) -> Iterator[Playback]:

@@ -21,6 +21,14 @@ MIN_SOUND_BYTES = 1_000_000  # what a sound counts as, so that no question holds
 ANY_GAIN = "its gain_db or level_db_spl"
 
 
+class OverLimit(UserError):
+    """A sound would pass the cap or the ceiling. The remedy depends on who asked for it."""
+
+    def __init__(self, excess: str, excess_db: float, key: str, other_remedy: str = "") -> None:
+        self.excess, self.excess_db = excess, math.ceil(10 * excess_db) / 10
+        super().__init__(f"{excess}. Lower {key} by {self.excess_db:g} dB or more.{other_remedy}")
+
+
 @dataclass(frozen=True)
 class Peak:
     dbfs: float
@@ -169,19 +177,17 @@ class Chain:
     def refuse_peak(self, peak: Peak, key: str = ANY_GAIN) -> None:
         if peak.dbfs > (cap_dbfs := self.audio.cap_dbfs):
             limit = "would clip" if peak.dbfs > 0 else f"would pass the rig's cap of {cap_dbfs:g} dBFS"
-            raise UserError(
-                f"it {limit}: speaker {peak.speaker} reaches {peak.dbfs:+.1f} dBFS at {peak.time_s:.2f} s. "
-                + _remedy(peak.dbfs - cap_dbfs, key)
-                + ("" if peak.dbfs > 0 else " Or raise cap_dbfs in the rig file.")
-            )
+            excess = f"it {limit}: speaker {peak.speaker} reaches {peak.dbfs:+.1f} dBFS at {peak.time_s:.2f} s"
+            other_remedy = "" if peak.dbfs > 0 else " Or raise cap_dbfs in the rig file."
+            raise OverLimit(excess, peak.dbfs - cap_dbfs, key, other_remedy)
 
     def refuse_exposure(self, exposure: Exposure, key: str = ANY_GAIN) -> None:
         if self.reference_db_spl is not None and not exposure.within(self.ceiling):
-            raise UserError(
+            excess = (
                 f"it would reach {exposure.fast_db_a:.1f} dB(A) fast and {exposure.peak_db_c:.1f} dB(C) peak at the "
-                f"listener, and the rig's ceiling is {self.ceiling.fast_db_a:g} and {self.ceiling.peak_db_c:g}. "
-                + _remedy(np.nan_to_num(np.subtract(exposure, self.ceiling).max(), nan=200, posinf=200), key)
+                f"listener, and the rig's ceiling is {self.ceiling.fast_db_a:g} and {self.ceiling.peak_db_c:g}"
             )
+            raise OverLimit(excess, np.nan_to_num(np.subtract(exposure, self.ceiling).max(), nan=200, posinf=200), key)
 
     def _matrix(self, sound: Sound, channels: int) -> np.ndarray:
         columns = {name.upper(): column for column, name in enumerate(self.speakers)}
@@ -215,7 +221,3 @@ class Chain:
                 "files of both machines."
             )
         return sound.reference_db_spl - self.spl_listener().profile.reference_db
-
-
-def _remedy(excess_db: float, key: str) -> str:
-    return f"Lower {key} by {math.ceil(10 * excess_db) / 10:g} dB or more."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...calibration.audio.microphone import MicrophoneProfile
-from ...calibration.audio.speaker_profile import BASES, KEEP_VOLUME
+from ...calibration.audio.speaker_profile import BASES, KEEP_VOLUME, HeadphoneProfile
 from ...calibration.timing.profile import AudioMode, latest_timing, refuse_unknown_latency
 from ...study.audio import DEFAULT_DEVICE, AudioRig, lasting_name
 from ...study.errors import Findings, UserError
@@ -34,6 +34,9 @@ def _notes(chain: Chain) -> Iterator[str]:
         return
     which = "headphone" if audio.headphones else "speaker"
     yield f"The {which} profile of {profile.measured:%Y-%m-%d} {BASES[profile.basis]}. {KEEP_VOLUME}"
+    if isinstance(profile, HeadphoneProfile) and profile.frequencies_hz:
+        tones_hz = ", ".join(f"{frequency_hz:g}" for frequency_hz in profile.frequencies_hz)
+        yield f"The meter read tones of {tones_hz} Hz. Levels at other frequencies are only inferred from those."
     if not profile.host_api:
         yield (
             f"The {which} profile does not say under which host API it was measured. If that has changed "
@@ -107,7 +110,7 @@ def inspect_transducers(
 ) -> None:
     """Ask what two outputs drive, since two channels sum at a listener and do not sum on headphones."""
     audio = chain.audio
-    if audio.transducers is None and len(audio.speakers) == 2:
+    if audio.transducers is None and len(audio.speakers) == 2 and not audio.subwoofer:
         ask = 'Add transducers = "headphones" or transducers = "loudspeakers" under [audio] in the rig file.'
         if any_level and not precedent.resumed:
             findings.problem(f"Do the rig's two outputs drive headphones or loudspeakers? Levels depend on it. {ask}")
