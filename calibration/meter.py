@@ -39,5 +39,5 @@ class Operator(Protocol):
         ...
 
     def idle(self) -> None:
-        """Called often while a meter takes its time, to keep the window alive."""
+        """Keep the window alive. A meter calls this often while it takes its time."""
         ...

@@ -32,13 +32,13 @@ class Profile(Model):
 
     @classmethod
     def files(cls, rig_folder: Path) -> list[Path]:
-        """The stored profiles of this kind, latest first."""
+        """Return the stored profiles of this kind, latest first."""
         found = (rig_folder / "calibration").glob(f"{cls.kind}-[0-9][0-9][0-9][0-9]-*.json")
         return sorted(found, key=_number, reverse=True)
 
     @classmethod
     def stored(cls, rig_folder: Path) -> Iterator[tuple[Path, Self]]:
-        """Each file with its profile, latest first. A file is read only when its turn comes."""
+        """Yield each file with its profile, latest first. A file is read only when its turn comes."""
         return ((path, cls.read(path)) for path in cls.files(rig_folder))
 
     @classmethod
@@ -53,7 +53,7 @@ class Profile(Model):
 
 
 def write_whole(path: Path, text: str) -> None:
-    """Neither a crash nor a power cut leaves a part of it."""
+    """Write a file so that neither a crash nor a power cut leaves a part of it."""
     path.parent.mkdir(exist_ok=True)
     unfinished = path.with_suffix(".tmp")
     with unfinished.open("w", encoding="utf-8") as file:

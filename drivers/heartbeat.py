@@ -73,7 +73,7 @@ class Heartbeat(threading.Thread):
 
 @contextmanager
 def watchdog(patience_s: float = STALL_S) -> Iterator[None]:
-    """Ends the process if a device hangs while it is opened or closed, when no heartbeat is watching."""
+    """End the process if a device hangs while it is opened or closed, when no heartbeat is watching."""
     timer = threading.Timer(patience_s, _give_up, [patience_s])
     timer.start()
     try:

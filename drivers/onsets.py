@@ -46,7 +46,7 @@ class Onsets:
                 self._trigger(item, start_s + item.onset_s)
 
     def switch(self, position: int | None, time_s: float) -> None:
-        """The listener hears another sound from this moment."""
+        """Send the code of the sound that the listener hears from this moment."""
         for item in self._items:
             if item.position == position:
                 self._trigger(item, time_s)

@@ -81,7 +81,7 @@ class LuminanceCheck(Model):
         )
 
     def _explained_by(self, shape: Sequence[float]) -> bool:
-        """Whether a multiple of this change in luminance leaves little of the errors."""
+        """Tell whether a multiple of this change in luminance leaves little of the errors."""
         relative = [change / level.requested_cd_m2 for change, level in zip(shape, self.levels, strict=True)]
         errors = [level.error for level in self.levels]
         size = statistics.linear_regression(relative, errors, proportional=True).slope
@@ -168,7 +168,7 @@ class ScreenBench:
 
 
 def checked_shares(profile: DisplayProfile) -> list[float]:
-    """The levels of a check, from the screen's black (0) to its white (1)."""
+    """Return the levels of a check, from the screen's black (0) to its white (1)."""
     black, white = profile.black_cd_m2, profile.white_cd_m2
     dark = [share for share in DARK_SHARES if black + share * (white - black) >= DIM * white]
     return [*dark, *CHECKED_SHARES]

@@ -42,7 +42,7 @@ class Curve:
         return float(np.sqrt(self.covariance.diagonal().max()))
 
     def least_certain(self, count: int, reading_sd: float) -> list[int]:
-        """Output values to read next: each is the least certain one, given readings at those before it."""
+        """Choose output values to read next: each is the least certain one, given readings at those before it."""
         covariance, values = self.covariance.copy(), []
         for _ in range(count):
             values.append(value := int(covariance.diagonal().argmax()))
@@ -96,7 +96,7 @@ def fit_curve(
 
 
 def _weight(u: np.ndarray, values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """A rising function of about the curve's steepness."""
+    """Return a rising function of about the curve's steepness."""
     lit, x = y - y.min() > 0.02, np.log((u + 0.02) / 1.02)
     exponent = np.polyfit(x[values[lit]], np.log(y[lit] - y.min()), 1)[0]
     return np.exp(np.clip(exponent, 0.5, 4) * x)

@@ -33,7 +33,7 @@ def grey_curve(repeats: Repeatability) -> Curve:
 
 
 def neutral_values(repeats: Repeatability) -> tuple[Table, Table, Table]:
-    """For 256 greys, the output value of each channel at which all three give the same share of their light."""
+    """Return, for 256 greys, the output values at which all three channels give the same share of their light."""
     read = [_above_black_cd_m2(repeats, colour) for colour in PRIMARIES]
     relative = [{value: light / each[TOP] for value, light in each.items()} for each in read]
     green = _smooth(relative[1], USUAL_GAMMA)
@@ -47,7 +47,7 @@ def neutral_values(repeats: Repeatability) -> tuple[Table, Table, Table]:
 
 
 def _above_black_cd_m2(repeats: Repeatability, colour: Colour) -> dict[int, float]:
-    """A primary's light at each output value at which the meter saw it clearly."""
+    """Return a primary's light at each output value at which the meter saw it clearly."""
     black_cd_m2 = fmean(repeats.kept.get(("grey", 0)) or [0])
     read = {value: fmean(kept) for (its, value), kept in sorted(repeats.kept.items()) if its == colour and kept}
     least_cd_m2 = CLEAR_SD * repeats.sd_cd_m2(black_cd_m2)
@@ -64,7 +64,7 @@ def _smooth(known: dict[int, float], exponent: float) -> np.ndarray:
 
 
 def channels_cd_m2(repeats: Repeatability, curve: Curve, neutral: Sequence[Table]) -> tuple[Table, Table, Table]:
-    """The tables by which each grey of the curve is drawn with the values that it was read with."""
+    """Return the tables by which each grey of the curve is drawn with the values that it was read with."""
     tops_cd_m2 = np.array([_above_black_cd_m2(repeats, colour)[TOP] for colour in PRIMARIES])
     above_cd_m2 = curve.luminance_cd_m2 - curve.luminance_cd_m2[0]
     tables = np.array([np.where(VALUES > 0, np.interp(VALUES, values, above_cd_m2), 0) for values in neutral])
@@ -73,7 +73,7 @@ def channels_cd_m2(repeats: Repeatability, curve: Curve, neutral: Sequence[Table
 
 
 def additivity(repeats: Repeatability, channels: Sequence[Table]) -> dict[int, float]:
-    """By output value: how much more light the primaries give one by one than together."""
+    """Return, by output value, how much more light the primaries give one by one than together."""
     red, green, blue = (_above_black_cd_m2(repeats, colour) for colour in PRIMARIES)
     together = np.sum(channels, axis=0)
     shared = [value for value in red if value in green and value in blue and together[value]]

@@ -106,7 +106,7 @@ class Calibration:
         return light.luminance_cd_m2 if light else 0.0
 
     def _background_value(self, black_cd_m2: float, white_cd_m2: float) -> float:
-        """The output value that gives the studies' background to 3%, by bisection with a first guess."""
+        """Find the output value that gives the studies' background to 3%, by bisection with a first guess."""
         span, wanted_cd_m2 = white_cd_m2 - black_cd_m2, self.conditions.background_cd_m2
         wanted = self.conditions.background if wanted_cd_m2 is None else (wanted_cd_m2 - black_cd_m2) / span
         if not -0.01 <= wanted <= 1:
@@ -128,7 +128,7 @@ class Calibration:
         return value
 
     def _resumed(self) -> Notebook | None:
-        """The readings of an interrupted run, if a few of its patches still look the same."""
+        """Return the readings of an interrupted run, if a few of its patches still look the same."""
         if not ((old := Notebook.find(self.rig_folder)) and old.readings):
             return None
         if not old.neutral:  # greys that were read with equal values are not those that will be drawn
@@ -227,7 +227,7 @@ def daily_check(bench: ScreenBench, profile: DisplayProfile) -> LuminanceCheck:
 
 
 def _values_in_error(profile: DisplayProfile) -> list[int]:
-    """The greys nearest to the levels that failed the profile's verification."""
+    """Return the greys nearest to the levels that failed the profile's verification."""
     check = Verification.model_validate(profile.verification)
     greys_cd_m2 = [profile.black_cd_m2 + sum(lights) for lights in zip(*profile.channels_cd_m2, strict=True)]
     failed = [level for level in check.levels if abs(level.error) > check.tolerance]

@@ -40,7 +40,7 @@ class ScreenMode(Model):
         )
 
     def suits(self, rig: DisplayRig) -> bool:
-        """Whether it agrees with all that a rig file says."""
+        """Tell whether it agrees with all that a rig file says."""
         return (
             self.screen == rig.screen
             and rig.resolution_px in (None, self.resolution_px)
@@ -77,5 +77,5 @@ class DisplayProfile(Profile):
 
     @classmethod
     def latest(cls, rig_folder: Path, holds: Callable[[ScreenMode], bool]) -> tuple[Path, Self] | None:
-        """The file and profile of the last calibration in a mode that `holds`."""
+        """Return the file and profile of the last calibration in a mode that `holds`."""
         return next(((path, profile) for path, profile in cls.stored(rig_folder) if holds(profile.mode)), None)

@@ -33,7 +33,7 @@ MIN_OUTLIER = 0.01  # a smaller disagreement may be drift
 
 
 def plain_values(swatch: Swatch) -> list[float]:
-    """Red, green and blue for a primary, or for a grey with three equal values."""
+    """Return red, green and blue for a primary, or for a grey with three equal values."""
     colour, value = swatch
     return [value if colour in ("grey", primary) else 0 for primary in PRIMARIES]
 
@@ -136,7 +136,7 @@ class Repeatability:
         return math.hypot(self.noise * luminance_cd_m2, self.floor_cd_m2)
 
     def _differences(self, seen: dict[Swatch, list[float]]) -> list[float]:
-        """The relative differences between repeats, scaled to the spread of one reading."""
+        """Return the relative differences between repeats, scaled to the spread of one reading."""
         pairs = [pair for values in seen.values() for pair in pairwise(values) if min(pair) > DIM * self.white_cd_m2]
         return [abs(a - b) / (a + b) * math.sqrt(2) for a, b in pairs] or [0.0]
 

@@ -96,7 +96,7 @@ def latest_timing(
 
 
 def refuse_unknown_latency(host_api: str) -> None:
-    """For an audio interface whose latency was never measured."""
+    """Refuse a host API that tells nothing of its latency, on an interface whose latency was never measured."""
     if "directsound" in host_api.lower():
         raise UserError(
             "DirectSound does not tell when a sound comes out, so onsets and response times would be wrong by tenths "

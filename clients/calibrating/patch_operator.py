@@ -23,7 +23,7 @@ class PatchOperator:
         self._draw: Callable[[str], object] = partial(patch.flash, True)
 
     def show(self, draw: Callable[[str], object]) -> None:
-        """`draw` takes the text to go with its picture."""
+        """Draw a picture, and wait until its light has settled. `draw` takes the text to go with it."""
         self._draw = draw
         draw(self.status)
         self._keys(self.settle_s)

@@ -33,7 +33,7 @@ class RigFile:
         return self.rig.audio
 
     def named_audio(self) -> AudioRig:
-        """For a profile of levels, which is found again by the names in the rig file."""
+        """Return `[audio]` if it names its devices, by which a profile of levels is found again."""
         audio = self.audio()
         if DEFAULT_DEVICE in (audio.device.lower(), audio.microphone.device.lower()):
             raise UserError(
@@ -43,13 +43,13 @@ class RigFile:
         return audio
 
     def try_writing(self) -> None:
-        """A read-only folder must show before the measuring, not after it."""
+        """Find out before the measuring, and not after it, whether the profiles' folder is read-only."""
         self.profiles.mkdir(exist_ok=True)
         tempfile.TemporaryFile(dir=self.profiles).close()
 
 
 @contextmanager
 def claimed(path: Path, *drivers: str) -> Iterator[RigFile]:
-    """For a calibration that draws or plays, which it must not do at a participant."""
+    """Read the rig file and claim its devices, so that no calibration draws or plays during a session."""
     with claiming((file := RigFile(path)).rig, drivers):
         yield file

@@ -45,7 +45,7 @@ class Terminal:
 
 @contextmanager
 def progress_bar(hidden: bool = False) -> Iterator[Callable[[str, int, int], None]]:
-    """A function that takes the step, how much of it is done, and its size."""
+    """Show a bar, and yield a function that takes the step, how much of it is done, and its size."""
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, transient=True, disable=hidden or not sys.stdout.isatty()) as bar:
         task = bar.add_task("Starting")

@@ -75,7 +75,7 @@ class Timing:
         print("The stored timing still holds.")
 
     def _possible(self) -> list[Method]:
-        """What the rig's pads have sensors for."""
+        """List the methods that the rig's pads have sensors for, or else the loop-back."""
         sensors = {sensor for pad in self._pads() for sensor in ("light", "sound") if pad.has(sensor)}
         methods: list[Method] = ["light sensor"] if "light" in sensors else []
         if self.file.rig.audio and "sound" in sensors:

@@ -54,13 +54,13 @@ def portaudio(*, asio: bool = False) -> Any:
 
 
 def release() -> None:
-    """Take leave of PortAudio. A driver ends without exit handlers, and a JACK server stalls on such a client."""
+    """Shut PortAudio down. A driver ends without exit handlers, and a JACK server stalls on such a client."""
     if (sounddevice := sys.modules.get("sounddevice")) and not _abandoned.is_set():
         sounddevice._exit_handler()
 
 
 def abandon() -> None:
-    """Never take leave of it: that would wait for ever for a device that has vanished."""
+    """Never shut PortAudio down, which would wait for ever for a device that has vanished."""
     _abandoned.set()
     atexit.unregister(portaudio()._exit_handler)
 
@@ -110,7 +110,7 @@ def find(name: str, host_api: str, direction: Direction, channels: int) -> Endpo
 
 
 def _default_index(host_api: str, direction: Direction) -> int:
-    """Windows offers its device under three host APIs. PortAudio would take MME, which knows its timing less well."""
+    """Find the system's default device. On Windows, prefer WASAPI to MME, which PortAudio would take."""
     sounddevice = portaudio()
     defaults = {api["name"]: api[f"default_{direction}_device"] for api in sounddevice.query_hostapis()}
     named = [api for api in (WASAPI, MME, DIRECTSOUND) if api in defaults and host_api.lower() in api.lower()]

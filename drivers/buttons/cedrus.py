@@ -51,7 +51,7 @@ class Pad:
         ]
 
     def sensed(self, sensor: str) -> list[float]:
-        """Like `read`, for the times at which the `light` or `sound` sensor went on."""
+        """Read the pad, and return the times at which its `light` or `sound` sensor went on."""
         onsets = self._onsets()
         return [time_s for time_s, key in onsets if key.port == xid.SENSOR_PORT and xid.SENSORS.get(key.raw) == sensor]
 
@@ -94,7 +94,7 @@ class Pad:
         return sent_s
 
     def _start_timer(self, generation: int) -> None:
-        """XID2 lets us read the timer that stamps the keys. XID1 has a second timer that runs at the same rate."""
+        """Zero the timer that stamps the keys. XID2 can read it; XID1 has a second one that runs at the same rate."""
         if generation == 2:
             self._timer_query, self._gap_s = b"_e5", 0.0
             for letter in f"K{self.model.sensors}":  # another program may have made an onset zero the timer

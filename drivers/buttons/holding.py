@@ -36,7 +36,7 @@ class Holds:
         self._holds: dict[int, Hold] = {}
 
     def sent(self, press: Press) -> list[Press]:
-        """The presses that this byte establishes."""
+        """Return the presses that this byte establishes."""
         hold = self._holds.get(press.button)
         if hold and hold.undecided and press.time_s > hold.ends_s:
             return self._ended(press.button) + self.sent(press)
@@ -47,17 +47,17 @@ class Holds:
         return []
 
     def released(self, button: int) -> list[Press]:
-        """The box says that the button is up."""
+        """Take the box's word that the button is up, and return the press that this establishes."""
         hold = self._holds.pop(button, None)
         return [hold.undecided] if hold and hold.undecided else []
 
     def silent(self, until_s: float) -> list[Press]:
-        """All bytes up to this time are in. Only that ends a train, since a stall of this process is no silence."""
+        """End the trains that are over, given all bytes up to this time. A stall of this process is no silence."""
         over = [button for button, hold in self._holds.items() if until_s > hold.ends_s]
         return [press for button in over for press in self._ended(button)]
 
     def forget(self, since_s: float) -> None:
-        """The bytes since this time were noise. A train goes on, but a lone byte must not make a press undecided."""
+        """Drop the bytes since this time as noise. A train goes on, but a lone byte must not hold up a press."""
         self._holds = {
             button: hold
             for button, hold in self._holds.items()

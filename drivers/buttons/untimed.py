@@ -25,12 +25,12 @@ class Codec(Protocol):
     streams: bool  # the box sends all the time, so silence is a fault
 
     def feed(self, data: bytes, arrived_s: float) -> list[Press]:
-        """Called with no data too, as time passes."""
+        """Return the presses that are now certain. It is called with no data too, as time passes."""
         ...
 
 
 def _gone_down(before: int, after: int, buttons: int, time_s: float) -> list[Press]:
-    """With several buttons down, none of them is a choice."""
+    """Return the press between two states. With several buttons down, none of them is a choice."""
     down = [bit for bit in range(buttons) if after >> bit & 1]
     return [Press(time_s, bit + 1, f"bit {bit}") for bit in down if len(down) == 1 and not before >> bit & 1]
 
@@ -73,7 +73,7 @@ class SingleBytes:
         self._noise_s = -math.inf
 
     def meaning(self, byte: int, arrived_s: float) -> ButtonChanges | None:
-        """None for a byte that the box does not send."""
+        """Decode a byte, or return None for one that the box does not send."""
         raise NotImplementedError
 
     def feed(self, data: bytes, arrived_s: float) -> list[Press]:

@@ -31,7 +31,7 @@ _LAYOUTS = [(1, 3, 4, 5, 6), (1, 2, 3, 4, 5, 6, 7), (7, 3, 4, 1, 2, 5, 6, 0), (1
 
 
 def identify(product: bytes, model: bytes, generation: int) -> PadModel | None:
-    """The pad that gave these answers to `_d2`, `_d3` and `_d4`. None for a device that is no response pad."""
+    """Name the pad that gave these answers to `_d2`, `_d3` and `_d4`, or None if it is no response pad."""
     if product == b"0" and model == b"E":  # its fifth key is the scanner's trigger
         return PadModel("Lumina LP-400", tuple((0, raw) for raw in range(1, 5)))
     if product == b"0":
@@ -47,19 +47,19 @@ def identify(product: bytes, model: bytes, generation: int) -> PadModel | None:
 
 
 def protocol(received: bytes) -> bytes | None:
-    """The digit in the answer to `_c1`. A pad that imitates a PST box streams zeros around it."""
+    """Return the digit in the answer to `_c1`. A pad that imitates a PST box streams zeros around it."""
     found = re.search(rb"_xid(\d)", received.replace(b"\0", b""))
     return found[1] if found else None
 
 
 def bare_byte(received: bytes) -> bytes | None:
-    """The answer to `_d2` to `_d5`. Someone may be pressing keys meanwhile."""
+    """Return the answer to `_d2` to `_d5`. Someone may be pressing keys meanwhile."""
     found = re.fullmatch(rb"(?:k.{5})*([^k])(?:k.{5})*", received, re.DOTALL)
     return found[1] if found else None
 
 
 def zeroes_timer(received: bytes) -> bool | None:
-    """The answer to `_ir` and an input's letter."""
+    """Return the answer to `_ir` and an input's letter."""
     found = re.search(rb"_ir[A-Z](\d)", received)
     return found[1] != b"0" if found else None
 
@@ -75,7 +75,7 @@ class Decoder:
         self._pending = b""
 
     def feed(self, data: bytes, possible_ms: range) -> list[KeyPacket | Timer]:
-        """The packets that `data` completes. Their timers count on past the wrap of the pad's 32 bits."""
+        """Return the packets that `data` completes. Their timers count on past the wrap of the pad's 32 bits."""
         buffer, packets, start = self._pending + data, [], 0
         while start < len(buffer):
             is_key = buffer[start] == ord("k")

@@ -22,7 +22,7 @@ class Key(NamedTuple):
 
 
 def named(symbol: int | None, character: str, place: str = "", is_latin: bool = True) -> Key:
-    """The key for which pyglet has this symbol, and which a US keyboard has at `place`."""
+    """Return the key for which pyglet has this symbol, and which a US keyboard has at `place`."""
     if place.isdigit() or (place and not is_latin):
         return Key(place, character)
     return Key(pyglet.window.key.symbol_string(symbol).removeprefix("_") if symbol else "OTHER", character)

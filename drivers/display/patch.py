@@ -37,16 +37,16 @@ class Patch:
         self._show(ScreenResponse(), Fill(self.box, grey(MID_GREY)), grey(MID_GREY), "")
 
     def ramp(self) -> str | None:
-        """The fingerprint of the system's gamma ramp, as it is now."""
+        """Return the fingerprint of the system's gamma ramp, as it is now."""
         return self._window.ramp()
 
     def show_values(self, patch: Sequence[float], background: Sequence[float], text: str = "") -> None:
-        """Red, green and blue output values from 0 to 255. Fractions are dithered."""
+        """Show red, green and blue output values from 0 to 255. Fractions are dithered."""
         (r, g, b), (red, green, blue) = ([value / (LEVELS - 1) for value in rgb] for rgb in (patch, background))
         self._show(RAW, Fill(self.box, (r, g, b)), (red, green, blue), text)
 
     def show_luminance(self, profile: DisplayProfile, patch_cd_m2: float, around_cd_m2: float, text: str = "") -> None:
-        """Greys, exactly as an experiment would show them under this profile."""
+        """Show greys exactly as an experiment would under this profile."""
         response = ScreenResponse.measured(profile)
         self._show(
             response, Fill(self.box, grey(response.light(patch_cd_m2))), grey(response.light(around_cd_m2)), text

@@ -12,7 +12,7 @@ JITTER = 0.15  # of a period
 
 
 def measure_hz(flip: Callable[[], float], frames: int, sleep: Callable[[float], None] = time.sleep) -> float | None:
-    """The refresh rate, or None if there is no vsync. `flip` shows a frame and returns the time.
+    """Return the refresh rate, or None if there is no vsync. `flip` shows a frame and returns the time.
 
     Slow rendering can pass for a steady refresh. But work between flips lengthens its frames, while a retrace
     comes on time regardless.
@@ -33,6 +33,6 @@ def measure_hz(flip: Callable[[], float], frames: int, sleep: Callable[[float], 
 
 
 def rates_agree(a_hz: float, b_hz: float) -> bool:
-    """Whether two figures can be of one refresh rate. A system may cut it down to a whole number: 59 for 59.94."""
+    """Tell whether two figures can be of one refresh rate. A system may cut 59.94 down to 59."""
     low_hz, high_hz = sorted((a_hz, b_hz))
     return same_rate(low_hz, high_hz) or (low_hz % 1 == 0 and high_hz < low_hz + 1.2)

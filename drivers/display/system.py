@@ -84,6 +84,6 @@ def _start_inhibitor() -> None:
 
 
 def ramp_fingerprint(screen: Any) -> str | None:
-    """Changes with the gamma ramp of a pyglet screen. None where the ramp cannot be read."""
+    """Return a hash of a pyglet screen's gamma ramp, or None where the ramp cannot be read."""
     ramp = _ramp(screen)
     return hashlib.sha256(ramp).hexdigest()[:16] if ramp else None

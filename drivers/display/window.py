@@ -39,7 +39,7 @@ def resolution_px(screen: Any) -> Size:
 
 
 def stated_hz(screen: Any) -> float | None:
-    """The refresh rate that the system claims."""
+    """Return the refresh rate that the system claims."""
     mode = screen.get_mode()
     return float(mode.rate) if mode and mode.rate and mode.rate > 1 else None  # Windows says 1 for "the default"
 
@@ -173,7 +173,7 @@ class Window:
         return system.ramp_fingerprint(self.screen)
 
     def keep_awake(self) -> None:
-        """Answers on a response box do not count as activity for the screen saver."""
+        """Hold off the screen saver, to which answers on a response box are no activity."""
         system.keep_awake(self.screen)
 
     def flip(self) -> float:

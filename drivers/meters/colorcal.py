@@ -14,7 +14,7 @@ BRIGHTEST_ZERO_CD_M2 = 3.0
 
 
 def reply(received: bytes) -> str | None:
-    """The first whole line with a status. Blank lines and a prompt surround it, and lines end in LF CR."""
+    """Return the first whole line with a status. Blank lines and a prompt surround it, and lines end in LF CR."""
     found = re.search(rb"((?:OK|ER)\d\d[^\r\n]*)[\r\n]", received)
     return found[1].decode("latin-1") if found else None
 
@@ -27,12 +27,12 @@ def _three(line: str, field: str) -> tuple[str, ...]:
 
 
 def matrix_row(line: str) -> list[float]:
-    """Tens of thousandths; 50000 stands for the minus sign."""
+    """Decode a row of the meter's matrix, which is in ten-thousandths; 50000 stands for the minus sign."""
     return [(n if n < 50000 else 50000 - n) / 10000 for n in map(int, _three(line, r"\d{1,5}"))]
 
 
 def light(line: str, matrix: list[list[float]]) -> Light:
-    """The answer to `MES` holds the sensors' raw values. The meter's own matrix turns them into XYZ."""
+    """Turn the sensors' raw values in the answer to `MES` into XYZ, by the meter's own matrix."""
     raw = [float(field) for field in _three(line, r"-?\d{1,4}\.\d\d")]
     return Light.from_xyz(*(sum(m * value for m, value in zip(row, raw, strict=True)) for row in matrix))
 

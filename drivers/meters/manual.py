@@ -9,7 +9,7 @@ REQUEST = "Type the luminance in cd/m², then x and y if you like, or - if the m
 
 
 def light(typed: str) -> Light | None:
-    """None unless it is one or three numbers. A comma between digits is a decimal comma."""
+    """Read one or three numbers, or else return None. A comma between digits is a decimal comma."""
     if typed.strip() == "-":
         raise OutOfRange("The meter showed no value.")
     words = [word.replace(",", ".") for word in re.split(r"[,;]?\s+|;", typed.strip())]

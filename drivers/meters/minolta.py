@@ -37,13 +37,13 @@ SETTINGS = MinoltaSettings
 
 
 def reply(received: bytes) -> str | None:
-    """The first whole line with a status. Some adapters pass the parity on as an eighth bit."""
+    """Return the first whole line with a status. Some adapters pass the parity on as an eighth bit."""
     found = re.search(r"((?:OK|ER)\d\d[^\r\n]*)\r\n", bytes(byte & 0x7F for byte in received).decode())
     return found[1] if found else None
 
 
 def light(line: str, has_colour: bool) -> Light:
-    """Only OK00 is a value: the other OK codes come with numbers that mean nothing."""
+    """Decode a reading. Only OK00 is a value: the other OK codes come with numbers that mean nothing."""
     status, number = line[:4], r"\+? *(\d{1,6}\.?\d*|\.\d+)"
     if status in OUT_OF_RANGE:
         raise OutOfRange(f"The Minolta meter says that {OUT_OF_RANGE[status]} ({status}).")

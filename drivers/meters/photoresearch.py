@@ -32,13 +32,13 @@ SETTINGS = PhotoResearchSettings
 
 
 def reply(received: bytes) -> tuple[int, str] | None:
-    """The status and the rest of the first whole line that has one. After a failure the status may come alone."""
+    """Return the status and the rest of the first whole line that has one. A failure's status may come alone."""
     found = re.search(rb"(?:^|[\r\n]|MODE) *([-+]?\d{1,5})(?:,([^\r\n]*))?\r\n", received)
     return (int(found[1]), (found[2] or b"").decode("latin-1")) if found else None
 
 
 def light(status: int, report: str) -> Light:
-    """Report 1. Its first field says luminance (0) or illuminance (1), and nothing about the unit."""
+    """Decode report 1. Its first field says luminance (0) or illuminance (1), and nothing about the unit."""
     if status in OUT_OF_RANGE:
         raise OutOfRange(f"The spectroradiometer says that {OUT_OF_RANGE[status]}.")
     if status:

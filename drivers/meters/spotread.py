@@ -49,12 +49,12 @@ SETTINGS = SpotreadSettings
 
 
 def prompt(output: str) -> Prompt | None:
-    """What spotread waits for. Its prompts end with no newline."""
+    """Tell what spotread waits for. Its prompts end with no newline."""
     return next((name for name, pattern in PROMPTS.items() if re.search(pattern, output)), None)
 
 
 def light(output: str) -> Light:
-    """Only a result line proves a reading: spotread goes on, and exits with 0, after a failed one."""
+    """Find the result line, which alone proves a reading: spotread goes on, and exits with 0, after a failed one."""
     number = r"(-?\d{1,9}\.\d+)"
     if found := re.search(rf"Result is XYZ: {number} {number} {number},", output, re.ASCII):
         return Light.from_xyz(*map(float, found.groups()))
@@ -62,7 +62,7 @@ def light(output: str) -> Light:
 
 
 def placement(output: str) -> str:
-    """What spotread wants done with the instrument before it calibrates."""
+    """Return what spotread wants done with the instrument before it calibrates."""
     before = re.split(r"(?:and then )?hit any key to continue", output, flags=re.I)[0]
     return " ".join(re.split(r"\n\s*\n", before.strip())[-1].split()).rstrip(",.")
 

@@ -160,7 +160,7 @@ def _note_conversions(surveys: dict[str, ImageSummary], findings: Findings) -> N
 
 
 def _note_sizes(pictures: list[Picture], settings: PictureSettings, findings: Findings) -> None:
-    """Size sways most judgements, but it may also be what is judged, so only the study can say."""
+    """Note unlike sizes. Size sways most judgements, but it may also be what is judged."""
     if not pictures:
         return
     sides = [(max(picture.size_px), picture.file) for picture in pictures]

@@ -36,7 +36,7 @@ class ColourError(Exception):
 
 
 def profile_of(chromaticities_xy: Sequence[float], curve: Encoding) -> bytes:
-    """The profile with this white, these primaries and this curve."""
+    """Return the profile with this white, these primaries and this curve."""
     white, primaries = chromaticities_xy[:2], chromaticities_xy[2:]
     if curve == "srgb":
         table = to_linear(np.linspace(0, 1, 4096), curve).astype(np.float32)
@@ -46,7 +46,7 @@ def profile_of(chromaticities_xy: Sequence[float], curve: Encoding) -> bytes:
 
 
 def coded_profile(primaries: int, transfer: int) -> bytes:
-    """The profile for the code points that HEIF, AVIF and PNG files may have in place of one."""
+    """Return the profile for the code points that HEIF, AVIF and PNG files may have in place of one."""
     if transfer in (16, 18):
         raise ColourError("is an HDR photograph (PQ or HLG), which has no one right look on an ordinary screen")
     if primaries not in CODED_XY or transfer not in CODED_CURVES:
@@ -55,14 +55,14 @@ def coded_profile(primaries: int, transfer: int) -> bytes:
 
 
 def other_primaries(chromaticities_xy: Sequence[float] | None, curve: Encoding) -> bytes | None:
-    """The profile for chromaticities that a file states, unless they are sRGB's."""
+    """Return the profile for chromaticities that a file states, unless they are sRGB's."""
     if chromaticities_xy is None or np.allclose(chromaticities_xy, SRGB_XY, atol=0.002):
         return None
     return profile_of(chromaticities_xy, curve)
 
 
 def declared(image: Image.Image, data: bytes, encoding: Encoding | None) -> bytes | None:
-    """The profile that an opened file embeds, or that stands for what it says in other ways."""
+    """Return the profile that an opened file embeds, or that stands for what it says in other ways."""
     if image.format == "PNG" and (codes := _after(b"\0\0\0\4cICP", data.partition(b"IDAT")[0])):
         return coded_profile(codes[0], codes[1])
     if (profile := image.info.get("icc_profile")) and image.mode != "LAB":  # which Pillow has made sRGB already
@@ -89,7 +89,7 @@ def _of_png_chunks(image: Image.Image, encoding: Encoding | None) -> bytes | Non
 
 
 def _says_adobe_rgb(exif: Image.Exif) -> bool:
-    """A camera that is set to Adobe RGB embeds no profile."""
+    """Tell whether a camera was set to Adobe RGB, for which it embeds no profile."""
     tags, index = exif.get_ifd(ExifTags.IFD.Exif), ExifTags.Interop.InteropIndex
     uncalibrated = tags.get(ExifTags.Base.ColorSpace) == 0xFFFF and ExifTags.IFD.Interop in tags
     return uncalibrated and exif.get_ifd(ExifTags.IFD.Interop).get(index) == "R03"
@@ -106,7 +106,7 @@ def is_srgb(profile: bytes) -> bool:
 
 
 def has_curve(profile: bytes, encoding: Encoding) -> bool:
-    """Whether the profile's greys are about those of this encoding."""
+    """Tell whether the profile's greys are about those of this encoding."""
     greys = np.linspace(0, 1, 16, dtype=np.float32).reshape(1, -1, 1)
     found = _linear(greys.repeat(_space(profile)[1], axis=2), profile)
     return np.allclose(found, to_linear(greys, encoding), atol=LIKE_LIGHT)
@@ -124,7 +124,7 @@ def to_srgb(colour: np.ndarray, profile: bytes) -> tuple[np.ndarray, Encoding, f
 
 
 def _with_channels(colour: np.ndarray, channels: int) -> np.ndarray:
-    """Editors keep a file's profile when they turn it from RGB to grey, or back."""
+    """Fit the channels to the profile, which editors keep when they turn a file from RGB to grey, or back."""
     if colour.shape[2] == channels:
         return colour
     if (colour.shape[2], channels) == (1, 3):

@@ -21,21 +21,21 @@ class Decoded:
     outside_share: float = 0.0  # of the pixels, those whose colour sRGB lacks
 
     def linear(self, stored: np.ndarray) -> np.ndarray:
-        """Stored colour values as linear light, where 1 is white."""
+        """Turn stored colour values into linear light, where 1 is white."""
         whole = stored.dtype.kind != "f"
         values = np.linspace(0, 1, np.iinfo(stored.dtype).max + 1) if whole else stored.clip(min=0).astype(np.float32)
         values = to_linear(values, self.encoding)
         return values.astype(np.float32)[stored] if whole else values
 
     def visible(self) -> np.ndarray:
-        """The stored colours of the pixels that are not wholly transparent."""
+        """Return the stored colours of the pixels that are not wholly transparent."""
         if self.alpha is None:
             return self.colour.reshape(-1, self.colour.shape[2])
         seen = self.alpha > 0
         return self.colour[seen] / self.alpha[seen][:, None] if self.premultiplied else self.colour[seen]
 
     def resized(self, size_px: tuple[int, int]) -> np.ndarray:
-        """Linear red, green, blue and alpha at this width and height, with the colours multiplied by alpha."""
+        """Return linear red, green, blue and alpha at this size, with the colours multiplied by alpha."""
         width, height = size_px
         rgba = np.ones((height, width, 4), np.float32)
         weight = np.float32(1)

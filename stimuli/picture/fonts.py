@@ -39,7 +39,7 @@ def _has(file: str, character: str) -> bool:
 
 @cache
 def _installed() -> list[str]:
-    """The system's fonts. A family's plain face has its shortest name, and so comes first."""
+    """Return the system's fonts. A family's plain face has its shortest name, and so comes first."""
     from matplotlib.font_manager import findSystemFonts
 
     files = (file for file in findSystemFonts() if "lastresort" not in file.lower())  # it has a box for everything
@@ -68,7 +68,7 @@ class Fonts:
         return next((file for file in self._candidates() if all(_has(file, c) for c in characters)), None)
 
     def runs(self, line: str, paragraph: str) -> list[tuple[str, str]]:
-        """The line as fonts and their pieces of it: one font for its whole paragraph, if there is such a one."""
+        """Return the line as fonts and their pieces of it: one font for its whole paragraph, if there is such a one."""
         if file := self.font_for(paragraph):
             return [(file, line)]
         return [(file or self._first[0], "".join(piece)) for file, piece in groupby(line, self.font_for)]

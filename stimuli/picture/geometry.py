@@ -94,7 +94,7 @@ class View:
 
 
 def grid(n_positions: int, columns: int) -> list[Point]:
-    """Centres in reading order, one unit apart, around (0, 0)."""
+    """Return centres in reading order, one unit apart, around (0, 0)."""
     rows = math.ceil(n_positions / columns)
     return [(i % columns - (columns - 1) / 2, i // columns - (rows - 1) / 2) for i in range(n_positions)]
 
@@ -110,7 +110,7 @@ def centred_grid(n_positions: int, columns: int) -> list[Point]:
 
 
 def ring(n_positions: int) -> list[Point]:
-    """Centres on the unit circle, clockwise from the left."""
+    """Return centres on the unit circle, clockwise from the left."""
     return [(-math.cos(math.tau * i / n_positions), -math.sin(math.tau * i / n_positions)) for i in range(n_positions)]
 
 
@@ -131,7 +131,7 @@ def uses_degrees(settings: PictureSettings, visuals: Sequence[Visual]) -> bool:
 
 
 def in_pixels(visuals: Sequence[Visual]) -> list[Picture]:
-    """The images whose size follows from their files."""
+    """Return the images whose size follows from their files."""
     return [visual for visual in visuals if isinstance(visual, Picture) and not visual.size_deg]
 
 
@@ -221,7 +221,7 @@ class Layout:
         return math.ceil(width), math.ceil(max(line_px, min(needed_px, FILL * height)))
 
     def _wanted_px(self, picture: Picture) -> tuple[float, float]:
-        """Its width and height before any reduction to fit."""
+        """Return an image's width and height before any reduction to fit."""
         width, height = picture.size_px
         if picture.size_deg:
             factor = picture.size_deg * self.view.px_per_deg / max(width, height)
@@ -275,7 +275,7 @@ class Layout:
         return order
 
     def _arrange(self, n_positions: int) -> tuple[list[Point], tuple[float, float]]:
-        """Offsets from the centre, and the room that each stimulus has."""
+        """Return the offsets from the centre, and the room that each stimulus has."""
         settings, (width, height) = self.settings, self.area.size
         if settings.sequential or n_positions < 2:
             return [(0.0, 0.0)] * max(n_positions, 1), (width, height)

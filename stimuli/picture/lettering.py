@@ -24,7 +24,7 @@ Line = list[tuple[str, str]]  # fonts and their pieces of text
 
 @lru_cache(maxsize=256)
 def text_mask(fonts: Fonts, text: str, size_px: int, room_px: Size) -> Bitmap:
-    """The text, wrapped and centred, in letters of `size_px` or as much smaller as it takes to fit."""
+    """Draw the text, wrapped and centred, in letters of `size_px` or as much smaller as it takes to fit."""
     paragraphs = unicodedata.normalize("NFC", text).expandtabs(4).strip().splitlines()
     size_px = max(size_px, MIN_PX)
     while True:

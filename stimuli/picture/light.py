@@ -71,17 +71,17 @@ class ScreenResponse:
         return default if settings.background is None else settings.background
 
     def image_range(self, settings: PictureSettings) -> tuple[float, float]:
-        """The light of the image values 0 and 1."""
+        """Return the light of the image values 0 and 1."""
         if settings.white_cd_m2 is None:
             return 0.0, 1.0
         return self.light(settings.black_cd_m2 or 0.0), self.light(settings.white_cd_m2)
 
     def amplitude(self, contrast: float, background: float) -> float:
-        """The light that a wave of this Michelson contrast adds at its crest. Black counts towards the mean."""
+        """Return the light that a wave of this Michelson contrast adds at its crest. Black counts towards the mean."""
         return contrast * self.luminance_cd_m2(background) / (self.white_cd_m2 - self.black_cd_m2)
 
     def inverse(self) -> bytes:
-        """The shader's table: by channel and bucket of √light, the line `output value = a + b · light`.
+        """Return the shader's table: by channel and bucket of √light, the line `output value = a + b · light`.
 
         The line joins the two neighbouring output values, so its fraction is the probability of the upper one that
         gives the light exactly. Where lines meet in a bucket, the flattest one wins, since it strays least.
@@ -102,6 +102,6 @@ def ink_on(background: float) -> float:
 
 
 def is_photometric(settings: PictureSettings, visuals: Sequence[Visual]) -> bool:
-    """Whether the study states a luminance or a contrast, and so needs a calibrated screen."""
+    """Tell whether the study states a luminance or a contrast, and so needs a calibrated screen."""
     states_luminance = settings.background_cd_m2 is not None or settings.white_cd_m2 is not None
     return any(states_luminance or isinstance(visual, Drawing) or visual.contrast is not None for visual in visuals)

@@ -119,7 +119,7 @@ def _reduction_problem(layout: Layout) -> str:
 def light_problems(
     response: ScreenResponse, settings: PictureSettings, visuals: Sequence[Visual], pile_up: float = 1.0
 ) -> Iterator[str]:
-    """`pile_up` is the most that the windows of overlapping patterns add up to."""
+    """Yield the luminances that the screen cannot give. Overlapping patterns' windows add up to `pile_up`."""
     reach = response.reach
 
     def beyond(light: float) -> bool:
@@ -153,7 +153,7 @@ def light_problems(
 
 
 def pile_up(layout: Layout, visuals: Sequence[Visual]) -> float:
-    """The largest sum of the patterns' windows, at their centres, between each two, and amid all."""
+    """Return the largest sum of the patterns' windows, at their centres, between each two, and amid all."""
     shapes = {(v.sd_deg or math.inf, v.size_deg) for v in visuals if isinstance(v, Pattern)}
     if not shapes or layout.settings.sequential:
         return 1.0

@@ -33,7 +33,7 @@ def look_of(entry: Entry, settings: PictureSettings, varied: Parameters) -> Look
 
 
 def without_effect(entries: list[Entry], settings: PictureSettings) -> Iterator[str]:
-    """A message for each key and column that asks for something which no stimulus would get."""
+    """Yield a message for each key and column that asks for something which no stimulus would get."""
     yield from _idle_keys(entries, settings)
     columns = {column for entry in entries for column in entry.columns} - {"reference"}  # which may name its row
     for key in sorted(columns & PictureSettings.model_fields.keys()):
@@ -77,7 +77,7 @@ def _idle_cells(key: str, entries: list[Entry], settings: PictureSettings) -> It
 
 
 def _why_idle(key: str, value: Any, entry: Entry, settings: PictureSettings) -> str:
-    """Why this setting would leave this stimulus as it is. Empty if it acts."""
+    """Say why this setting would leave this stimulus as it is, or nothing if it acts."""
     if not entry.file:
         if key in {*OF_IMAGES, *OF_ALL_IMAGES, "crop"}:
             return "only image files have that, and not generated pictures"
@@ -95,7 +95,7 @@ def _why_idle(key: str, value: Any, entry: Entry, settings: PictureSettings) -> 
 
 
 def _as_setting(key: str, cell: str) -> Any:
-    """The cell as a value of that key. None if it is none, as `forest` is no `background`."""
+    """Return the cell as a value of that key. None if it is none, as `forest` is no `background`."""
     value: str | float = cell.lower()
     with suppress(UserError):
         value = number(cell)

@@ -74,7 +74,7 @@ def _unstated(recording: Recording, speakers: list[str], has_mode: bool, finding
 
 
 def _fitted(stated: list[str], count: int, in_row: bool, findings: Findings) -> list[str]:
-    """One list serves mono and stereo files alike: two speakers, whether written "L", "R" or "L+R"."""
+    """Fit two stated speakers, whether written "L", "R" or "L+R", to a mono or a stereo file."""
     if len(stated) == count:
         return stated
     if count == 1 and len(stated) == 2:

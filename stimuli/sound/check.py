@@ -168,7 +168,7 @@ def _set_gain(candidate: Candidate, gain_db: float, **facts: object) -> None:
 
 
 def _inspect_row(block: list[Variant], in_a_row: int, gap_s: float, switching: bool, findings: Findings) -> None:
-    """What holds for each sound may fail for several: they share a buffer, and a meter still holds the one before."""
+    """Check the sounds of one presentation together: they share a buffer, and a meter still holds the one before."""
     longest = sorted(block, key=lambda each: each.sound.duration_s, reverse=True)[:in_a_row]
     with findings.catching(place(longest[0].candidate.entry)):
         durations_s = [each.sound.duration_s for each in longest]

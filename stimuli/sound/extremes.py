@@ -47,7 +47,7 @@ def variants(candidate: Candidate, key: str) -> list[Variant]:
 
 
 def _refuse_idle_range(ends: list[Variant]) -> None:
-    """A function that ignores what is varied would leave the participant guessing for a whole session."""
+    """Refuse a function that ignores what is varied, which would leave the participant guessing for a session."""
     names = {name for a, b in pairwise(ends) for name, _ in a.sound.parameters.items() ^ b.sound.parameters.items()}
     if names and len({variant.checksum for variant in ends}) == 1:
         raise UserError(f"it is the same at both ends of the range of {min(names)}. Vary something that changes it.")

@@ -145,7 +145,7 @@ def _of_mask(mask: int) -> Order:
 
 
 def with_surrounds(names: list[str]) -> list[str]:
-    """5.0 and 5.1 files call their surrounds either back or side."""
+    """Call the surrounds LS and RS, which 5.0 and 5.1 files call either back or side."""
     if "LS" in names or "RS" in names:
         return names
     return [{"LB": "LS", "RB": "RS"}.get(name, name) for name in names]
