@@ -55,7 +55,7 @@ class Presenting(Protocol):
 
 @runtime_checkable
 class Preloading(Protocol):
-    def foresee(self, sources: list[int]) -> None:
+    def preload(self, sources: list[int]) -> None:
         """Load these in place of the `upcoming` of what was last prepared, without disturbing it."""
         ...
 
@@ -75,7 +75,7 @@ class Hinting(Protocol):
 
 
 @runtime_checkable
-class Dating(Protocol):
+class KnowingOnsets(Protocol):
     def onsets_s(self) -> dict[int, float]:
         """Return the real onsets that are known by now, by the index of their items. They may lie ahead."""
         ...

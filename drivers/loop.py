@@ -129,7 +129,7 @@ class Driver:
                     self.presenter.start(start_s := self.heartbeat.line.ours(command.start_s))
                     self.onsets.start(start_s)
                 case messages.Upcoming(cue=self.cue) if self.preloader:
-                    self.preloader.foresee(command.sources)
+                    self.preloader.preload(command.sources)
                 case messages.Control(cue=self.cue) if self.controllable:
                     command.time_s = self.heartbeat.line.ours(command.time_s)
                     self.controllable.control(command)

@@ -8,15 +8,15 @@ from ..protocol.messages import Began, Prepare, Pulsed, Stage
 from ..stimuli.media import MEDIA
 from ..study.errors import UserError
 from ..study.triggers import MAX_CODE, TriggerRig
-from .device import Dating, Device
+from .device import Device, KnowingOnsets
 
 
 class Onsets:
     """One driver has the trigger box. Its own stimuli get their codes at their real onsets, and others' as planned."""
 
     def __init__(self, driver: str, device: Device, stage: Stage, rig: TriggerRig | None) -> None:
-        self._dater = device if isinstance(device, Dating) else None
-        self._is_dated = [bool(self._dater) and MEDIA[source.medium].driver == driver for source in stage.sources]
+        self._device = device if isinstance(device, KnowingOnsets) else None
+        self._is_own = [bool(self._device) and MEDIA[source.medium].driver == driver for source in stage.sources]
         if stage.triggers == driver and not rig:
             raise UserError(
                 f"The {driver} driver sends this session's triggers, but its rig file has no [triggers] table. Plug "
@@ -40,7 +40,7 @@ class Onsets:
 
     def start(self, start_s: float) -> None:
         for index, item in enumerate(self._items):
-            if item.onset_s is not None and self._is_dated[item.source]:
+            if item.onset_s is not None and self._is_own[item.source]:
                 self._unknown.add(index)
             elif item.onset_s is not None:
                 self._trigger(item, start_s + item.onset_s)
@@ -52,8 +52,8 @@ class Onsets:
                 self._trigger(item, time_s)
 
     def poll(self) -> Iterator[Began | Pulsed]:
-        if self._dater and self._unknown:
-            for index, onset_s in sorted(self._dater.onsets_s().items()):
+        if self._device and self._unknown:
+            for index, onset_s in sorted(self._device.onsets_s().items()):
                 if index in self._unknown:
                     self._unknown.remove(index)
                     self._ahead_s[index] = onset_s

@@ -15,8 +15,9 @@ from ...stimuli.sound.chain import Chain, OverLimit
 from ...study.audio import AudioRig
 from ...study.errors import UserError
 from ..device import DeviceLost
-from .hosts import exclusive, find, portaudio
-from .stream import SILENCE_S, Playback, Stream, open_stream, vanished
+from .hosts import exclusive, find, open_stream, portaudio, vanished
+from .playback import Playback
+from .stream import SILENCE_S, Stream
 
 TAIL_S = 0.7  # for the latency and the room
 SPARE_S = 3.0

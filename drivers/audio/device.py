@@ -14,9 +14,10 @@ from ...study.audio import AudioRig
 from ...study.errors import UserError
 from ...study.sound import Sound
 from ..device import Device
+from .cache import SoundCache
 from .hosts import release
-from .library import Library
-from .stream import Playback, Stream
+from .playback import Playback
+from .stream import Stream
 from .switcher import Switcher
 
 LATE_S = 0.02
@@ -34,7 +35,7 @@ class Speakers:
     def __init__(self, audio: AudioRig, job: DriverJob) -> None:
         self.chain = Chain.of_rig(audio, job.rig_folder)
         self.recent = RecentExposure(audio.ceiling_db_a)
-        self.library = Library(self.chain, job.stimuli_folder, {})
+        self.cache = SoundCache(self.chain, job.stimuli_folder, {})
         self.stream = Stream(audio)
         if self.chain.profile:  # the rig file need not name the host API
             self.chain.profile.refuse_other_host(self.stream.endpoint.host_api)
@@ -42,7 +43,7 @@ class Speakers:
         self.presentation: Presentation | None = None
         self.playback: Playback | None = None
         self.switcher: Switcher | None = None
-        self.most_exposure = SILENCE  # that switching may reach
+        self.max_exposure = SILENCE  # that switching may reach
         self.reports: list[Played | Switched] = []
         self.real_onsets_s: dict[int, float] = {}
         self.levels_db_spl: dict[str, list[float | None]] = {}  # at each ear, of each sound that was loaded last
@@ -56,8 +57,8 @@ class Speakers:
         return 0.004 if self.playback else 0.1
 
     def setup(self, stage: Stage) -> Facts:
-        self.library.sounds = {index: source for index, source in enumerate(stage.sources) if isinstance(source, Sound)}
-        self.library.trial_size = stage.slots + 1  # with a reference
+        self.cache.sounds = {index: source for index, source in enumerate(stage.sources) if isinstance(source, Sound)}
+        self.cache.trial_size = stage.slots + 1  # with a reference
         facts = self.stream.facts | self.latency_facts
         if profile := self.chain.profile:
             facts["profile"], facts["calibrated"] = self.chain.profile_path.name, f"{profile.measured:%Y-%m-%d}"
@@ -69,23 +70,23 @@ class Speakers:
         return facts
 
     def prepare(self, presentation: Prepare) -> float:
-        items = {index: item for index, item in enumerate(presentation.items) if item.source in self.library.sounds}
+        items = {index: item for index, item in enumerate(presentation.items) if item.source in self.cache.sounds}
         timed = {index: item for index, item in items.items() if item.onset_s is not None}
         self.real_onsets_s, self.waiting, exposure = {}, [], None
         if presentation.switching and items:
-            self.switcher, exposure = self._switcher(list(items.values())), self.most_exposure
+            self.switcher, exposure = self._switcher(list(items.values())), self.max_exposure
         else:
             self.waiting = [item.source for item in items.values() if item.onset_s is None]
             if timed:
                 self.presentation = self._assemble(timed)
                 exposure = self.presentation.sound.exposure
-        self.foresee(presentation.upcoming)
+        self.preload(presentation.upcoming)
         if exposure is None:
             return 0.0
         return max(self.stream.notice_s, self.recent.earliest_s(exposure) - now()) + self.latency_s
 
-    def foresee(self, sources: list[int]) -> None:
-        self.library.wish([*self.waiting, *sources])
+    def preload(self, sources: list[int]) -> None:
+        self.cache.preload([*self.waiting, *sources])
 
     def start(self, start_s: float) -> None:
         if self.switcher:
@@ -111,7 +112,7 @@ class Speakers:
         self.reports = []
         if switcher and switcher.has_played:
             switcher.halt()
-            self.recent.add(self.most_exposure, now() + self.stream.lead_s + self.stream.block_s)
+            self.recent.add(self.max_exposure, now() + self.stream.lead_s + self.stream.block_s)
         if playback and presentation:
             playback.fade()
             if playback.action.done_frames:
@@ -137,19 +138,19 @@ class Speakers:
         return (Played(onsets_s=onsets_s, end_s=end_s, underruns=underruns, late=late, levels_db_spl=levels),)
 
     def close(self) -> None:
-        self.library.close()
+        self.cache.close()
         if not self.stream.lost:
             self.stream.close()
             release()
 
     def _load(self, items: list[Item]) -> list[Admitted]:
-        sounds = self.library.get(items)
+        sounds = self.cache.get(items)
         self.levels_db_spl = {ear: [sound.levels_db_spl.get(ear) for sound in sounds] for ear in self.chain.ears}
         return sounds
 
     def _assemble(self, items: dict[int, Item]) -> Presentation:
         rate_hz, onsets_s = self.chain.rate_hz, [item.onset_s or 0.0 for item in items.values()]
-        delay_s, described = min(onsets_s), [self.library.sound(item) for item in items.values()]
+        delay_s, described = min(onsets_s), [self.cache.sound(item) for item in items.values()]
         self.chain.refuse_length([sound.duration_s for sound in described], max(onsets_s) - delay_s)
         sounds = self._load(list(items.values()))
         starts = [round((onset_s - delay_s) * rate_hz) for onset_s in onsets_s]
@@ -164,10 +165,10 @@ class Speakers:
         return Presentation(whole, delay_s, after_s, frames / rate_hz)
 
     def _switcher(self, items: list[Item]) -> Switcher:
-        self.chain.refuse_length([self.library.sound(item).duration_s for item in items], 0)
+        self.chain.refuse_length([self.cache.sound(item).duration_s for item in items], 0)
         sounds, rate_hz = self._load(items), self.chain.rate_hz
         loudest = refuse_switching(self.chain, [sound.exposure for sound in sounds])
-        self.most_exposure = loudest.raised(SWITCHING_ROOM_DB)
+        self.max_exposure = loudest.raised(SWITCHING_ROOM_DB)
         room_db = max(self.chain.ceiling.fast_db_a - loudest.fast_db_a, SWITCHING_ROOM_DB)
         versions = {item.position: sound.feed for item, sound in zip(items, sounds, strict=True)}
         return Switcher(self.stream, Programme(versions, rate_hz, round(spacing_s(room_db) * rate_hz)), self.latency_s)

@@ -1,4 +1,4 @@
-"""PortAudio's devices: finding the one that a rig file names, and no other."""
+"""PortAudio's devices: finding the one that a rig file names and no other, and opening it."""
 
 import atexit
 import os
@@ -117,6 +117,36 @@ def _default_index(host_api: str, direction: Direction) -> int:
     return defaults[named[0]] if named else sounddevice.default.device[direction]
 
 
+def open_stream(kind: str, endpoint: Endpoint, rate_hz: int, device: Any, channels: Any, settings: Any) -> Any:
+    """Start one of rtmixer's streams. It has no dither, so that unused channels stay silent."""
+    sounddevice = portaudio()
+    import rtmixer
+
+    try:
+        stream = getattr(rtmixer, kind)(
+            device=device,
+            channels=channels,
+            samplerate=rate_hz,
+            latency="high",
+            dither_off=True,
+            extra_settings=settings,
+        )
+        stream.start()
+    except sounddevice.PortAudioError as error:
+        raise _refusal(endpoint, rate_hz, error.args[0]) from error
+    if abs(stream.samplerate / rate_hz - 1) > 1e-3:
+        stream.close()
+        raise UserError(
+            f"'{endpoint.name}' runs at {stream.samplerate:g} Hz, not {rate_hz}. Mend sample_rate_hz in the rig file."
+        )
+    return stream
+
+
+def vanished(endpoint: Endpoint) -> DeviceLost:
+    abandon()
+    return DeviceLost(f"The audio device '{endpoint.name}' has stopped. Check its power and its cable.")
+
+
 def exclusive(endpoint: Endpoint) -> Any:
     """Return settings that keep the system from converting the sound of a named device, where there are such."""
     if endpoint.host_api == WASAPI:
@@ -126,7 +156,7 @@ def exclusive(endpoint: Endpoint) -> Any:
     return None
 
 
-def refusal(endpoint: Endpoint, rate_hz: int, cause: str) -> DeviceLost:
+def _refusal(endpoint: Endpoint, rate_hz: int, cause: str) -> DeviceLost:
     """Explain why a stream did not open. PortAudio calls a refused exclusive mode an invalid sample rate."""
     rate = f"check sample_rate_hz in the rig file (the device prefers {endpoint.rate_hz})"
     if endpoint.host_api != WASAPI or endpoint.as_default:

@@ -7,18 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...calibration.audio.acoustics import rising
 from ...calibration.timing.profile import AudioMode, Latency, stored_latency
 from ...protocol.clock import ClockReading, now
 from ...protocol.messages import Facts
 from ...study.audio import AudioRig
-from ...study.errors import UserError
-from ..device import DeviceLost
-from .hosts import MME, WASAPI, Endpoint, abandon, exclusive, find, portaudio, refusal
+from .hosts import MME, WASAPI, Endpoint, exclusive, find, open_stream, portaudio, vanished
+from .playback import MARGIN_S, Playback
 
-FADE_S = 0.02
-MARGIN_S = 0.02  # for a busy machine to get from one line of Python to the next
-STALL_S = 0.1  # falling this far behind the clock is a dropout, whether or not PortAudio flags one
 SILENCE_S = 5.0  # a callback that has not run for this long will not run again
 PING_S = 0.25
 MAX_TICK_S = 0.05  # a stream's clock that stands still for this long does not run
@@ -97,7 +92,7 @@ class Stream:
     def notice_s(self) -> float:
         return self.lead_s + self.block_s + (self.tick_s or 0) + MARGIN_S
 
-    def play(self, feed: np.ndarray, start_s: float) -> "Playback":
+    def play(self, feed: np.ndarray, start_s: float) -> Playback:
         """Play frames x speakers. The feed now belongs to the playback, which fades it in place."""
         due_s = max(start_s, now())
         self.on_play(due_s)
@@ -109,7 +104,7 @@ class Stream:
         playback.onset_s = now() + self.lead_s + silent_frames / self.rate_hz
         return playback
 
-    def play_ring(self, ring: Any, memory: np.ndarray) -> "Playback":
+    def play_ring(self, ring: Any, memory: np.ndarray) -> Playback:
         """Play from one of rtmixer's ring buffers at once, until it runs dry. `memory` is what it is made of."""
         playback = Playback(self, memory, self.mixer.play_ringbuffer(ring, self.outputs), now() + self.notice_s)
         if not self._timed:
@@ -155,82 +150,3 @@ class Stream:
     def close(self) -> None:
         self.mixer.stop()  # unlike `close`, it lets the last blocks out
         self.mixer.close()
-
-
-class Playback:
-    """One buffer on its way out."""
-
-    def __init__(self, stream: Stream, feed: np.ndarray, action: Any, due_s: float, silent_frames: int = 0) -> None:
-        self.stream, self.feed, self.action = stream, feed, action
-        self.due_s, self.silent_frames = due_s, silent_frames
-        self.onset_s: float | None = None  # known once it has begun
-        self.behind_s = 0.0
-
-    def follow(self) -> bool:
-        """Compare its progress with the clock. True once the device has taken all of it."""
-        moment_s, done_frames = now(), self.action.done_frames
-        done = self.action not in self.stream.mixer.actions
-        if self.onset_s is None and not self.action.done_frames and moment_s > self.due_s + STALL_S:
-            # The stream's clock has jumped, and may never reach the start. It begins now, and is reported late.
-            self.action.requested_time, self.onset_s = 0, moment_s + self.stream.notice_s
-        if self.onset_s is None and self.action.done_frames:
-            self.onset_s = self.action.actual_time + self.stream.offset_s()
-        if self.onset_s is not None and done_frames and not done:
-            played_s = (done_frames - self.silent_frames) / self.stream.rate_hz
-            self.behind_s = max(self.behind_s, moment_s - self.onset_s - played_s)
-        return done
-
-    @property
-    def stalled_s(self) -> float:
-        return self.behind_s if self.behind_s > STALL_S + self.stream.block_s else 0.0
-
-    @property
-    def underruns(self) -> int:
-        return max(self.action.stats.output_underflows, int(self.stalled_s > 0))
-
-    def fade(self) -> None:
-        """End it without a click, by rewriting the samples just ahead of the callback."""
-        stream, action = self.stream, self.action
-        if stream.lost or action not in stream.mixer.actions:
-            return
-        ramp = rising(round(FADE_S * stream.rate_hz))[::-1, None]
-        ahead = stream.block_frames + round(MARGIN_S * stream.rate_hz)
-        if action.done_frames or self.due_s - now() < stream.notice_s + stream.block_s:
-            first = action.done_frames + ahead
-            fading = self.feed[first : first + len(ramp)]
-            fading *= ramp[: len(fading)]
-            self.feed[first + len(ramp) :] = 0
-            while action.done_frames < first + len(ramp) and not self.follow():
-                stream.watch()
-                time.sleep(0.002)
-        stream.wait(stream.mixer.cancel(action))
-
-
-def open_stream(kind: str, endpoint: Endpoint, rate_hz: int, device: Any, channels: Any, settings: Any) -> Any:
-    """Start one of rtmixer's streams. It has no dither, so that unused channels stay silent."""
-    sounddevice = portaudio()
-    import rtmixer
-
-    try:
-        stream = getattr(rtmixer, kind)(
-            device=device,
-            channels=channels,
-            samplerate=rate_hz,
-            latency="high",
-            dither_off=True,
-            extra_settings=settings,
-        )
-        stream.start()
-    except sounddevice.PortAudioError as error:
-        raise refusal(endpoint, rate_hz, error.args[0]) from error
-    if abs(stream.samplerate / rate_hz - 1) > 1e-3:
-        stream.close()
-        raise UserError(
-            f"'{endpoint.name}' runs at {stream.samplerate:g} Hz, not {rate_hz}. Mend sample_rate_hz in the rig file."
-        )
-    return stream
-
-
-def vanished(endpoint: Endpoint) -> DeviceLost:
-    abandon()
-    return DeviceLost(f"The audio device '{endpoint.name}' has stopped. Check its power and its cable.")

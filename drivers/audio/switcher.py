@@ -8,7 +8,8 @@ import numpy as np
 from ...protocol.clock import now
 from ...protocol.messages import Control, Switched
 from ...stimuli.sound.switching import Programme
-from .stream import Playback, Stream
+from .playback import Playback
+from .stream import Stream
 
 AHEAD_S = 0.7  # the longest that this process may be held up without a dropout
 REWRITE_S = 0.008  # kept free before the device's next block, to rewrite the ring in

@@ -101,7 +101,7 @@ class Display:
         box = self.scene.answers.box_of(meaning) if answered else None
         return self.pen.outline(box, self.pen.faint if self.scene.pictures else self.pen.ink) if box else ()
 
-    def foresee(self, sources: list[int]) -> None:
+    def preload(self, sources: list[int]) -> None:
         self.presentation.upcoming = sources
         if self.playback and self.playback.has_ended:  # until then, loading could cost it a frame
             self._load_ahead()

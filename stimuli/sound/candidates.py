@@ -21,7 +21,7 @@ from .channels import PAIR, channels_of, refuse_contradiction
 from .describing import Describer
 from .files import Recording, read
 from .generating import ASSUMED_DB_SPL, USUAL_RATE_HZ, SoundMaker, excerpt_of
-from .levels import Measures, Wish
+from .levels import Measures, RowLevel
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Candidate:
     entry: Entry
     sound: Sound
     extremes: Sequence[Parameters]  # the ends of the ranges that a procedure may ask for
-    wish: Wish
+    row_level: RowLevel
     maker: SoundMaker
     measures: Measures
     rate_hz: int  # of its file
@@ -98,9 +98,9 @@ class CandidateReader:
         reference: Recording | None,
     ) -> Candidate:
         cells, path = entry.acting, self.folder / entry.file
-        wish, excerpt, digest = Wish.read(cells), Excerpt.read(cells), self.sha256(path)
+        row_level, excerpt, digest = RowLevel.read(cells), Excerpt.read(cells), self.sha256(path)
         excerpt.refuse_unmet(recording.duration_s)
-        asked = wish.asked(self.settings)
+        asked = row_level.asked(self.settings)
         sound = Sound(
             file=entry.file,
             sha256=digest,
@@ -126,21 +126,23 @@ class CandidateReader:
             maker.chain, sound, recording, asked, settings.match_loudness or bool(reference), ramp_key
         )
         begins, ends = _abrupt_edges(sound, recording)
-        return Candidate(index, entry, sound, extremes, wish, maker, measures, recording.rate_hz, begins, ends, delay_s)
+        return Candidate(
+            index, entry, sound, extremes, row_level, maker, measures, recording.rate_hz, begins, ends, delay_s
+        )
 
     def _generated(self, index: int, entry: Entry, extremes: Sequence[Parameters]) -> Candidate:
-        sound, wish = self.describer.sound(entry, extremes), Wish.read(entry.acting)
+        sound, row_level = self.describer.sound(entry, extremes), RowLevel.read(entry.acting)
         has_level = sound.recipes[0].level or any(end.keys() & LEVELS for end in extremes)
         if has_level or not self.settings.match_loudness:  # its level is in its samples
-            wish = replace(wish, gain_db=wish.gain_db or 0.0, level=None)
+            row_level = replace(row_level, gain_db=row_level.gain_db or 0.0, level=None)
         # A function may need what only the procedure gives it.
         example = sound.varied(extremes[0] | sound.parameters) if extremes and sound.takes_any_parameter else sound
         maker = self._maker(sound, self.rate_hz)
         recording = maker.recording(example)
-        asked, matching = wish.asked(self.settings), self.settings.match_loudness
+        asked, matching = row_level.asked(self.settings), self.settings.match_loudness
         measures = Measures.take(maker.chain, sound, recording, asked, matching, "ramp_s")
         begins, ends = _abrupt_edges(sound, recording)
-        return Candidate(index, entry, sound, extremes, wish, maker, measures, self.rate_hz, begins, ends, None)
+        return Candidate(index, entry, sound, extremes, row_level, maker, measures, self.rate_hz, begins, ends, None)
 
     def _routing(self, columns: dict[str, str], recording: Recording, digest: str = "") -> dict[str, list[float]]:
         channels = channels_of(columns, self.settings, recording, self.for_mono, self.findings)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ...calibration.audio.listener import Exposure
 from ...study.errors import Findings
-from ...study.files import listing
 from ...study.functions import Parameters
 from ...study.levels import LEVEL_KEYS
 from ...study.modes import unused
@@ -18,14 +17,12 @@ from ...study.sound import STUDY_WIDE_KEYS, Sound, SoundSettings
 from ...study.stimuli import Entry
 from . import references
 from .candidates import Candidate, CandidateReader, named_parameters, place
-from .chain import Chain
 from .extremes import Variant, variants
 from .levels import LevelGroup, headroom_db
+from .notes import note_files, note_gains, note_references
 from .readiness import chain_of, inspect_spl, inspect_timing, inspect_transducers, metering_of, trusts_spl
-from .references import Version
 from .switching import refuse_switching
 
-MAX_GAINS_LISTED = 16
 METER_MEMORY_S = 1.0  # eight times the time constant of a fast meter
 
 
@@ -65,7 +62,7 @@ def inspect(
 
     reader = CandidateReader(stimuli_folder, settings, metering, rig_chain, precedent, findings)
     candidates = list(reader.candidates(entries, extremes))
-    _note_files(candidates, rig_chain, findings)
+    note_files(candidates, rig_chain, findings)
     candidates = [each for block in _blocks(candidates).values() for each in _levelled(block, settings, findings)]
     if candidates and not any_level and not any(each.sound.signal for each in candidates):  # a level is met or refused
         _make_headroom(candidates, precedent, findings)
@@ -74,14 +71,14 @@ def inspect(
     played: dict[str, list[Variant]] = defaultdict(list)
     for candidate in candidates:
         with findings.catching(place(candidate.entry)):
-            key = "this row's level" if candidate.sound.signal else candidate.wish.key(settings, any_level)
+            key = "this row's level" if candidate.sound.signal else candidate.row_level.key(settings, any_level)
             played[candidate.entry.group] += variants(candidate, key)
             if not knows_spl:
                 candidate.sound = candidate.sound.model_copy(update={"level_db_spl": None})
             sounds[candidate.index] = candidate.sound
     for group, passed in _blocks([each for each in candidates if sounds[each.index]]).items():
-        _note_gains(group, passed, findings)
-        _note_references(passed, settings, findings)
+        note_gains(group, passed, findings)
+        note_references(passed, settings, findings)
         _inspect_row(played[group], in_a_row, settings.gap_s, switching, findings)
     return sounds
 
@@ -111,18 +108,6 @@ def _inspect_columns(entries: list[Entry], settings: SoundSettings, findings: Fi
         findings.note(f"No row names {', '.join(idle)} in a column 'mode', so that of [sound.modes] changes no sound.")
 
 
-def _note_files(candidates: list[Candidate], rig_chain: Chain | None, findings: Findings) -> None:
-    rates_hz = {candidate.rate_hz for candidate in candidates}
-    if rig_chain and (others := ", ".join(map(str, sorted(rates_hz - {rig_chain.rate_hz})))):
-        findings.note(f"Sounds at {others} Hz are resampled to the rig's {rig_chain.rate_hz} Hz.")
-    for verb, edges in (("begin and end", (True, True)), ("begin", (True, False)), ("end", (False, True))):
-        if abrupt := [_label(each) for each in candidates if (each.begins_abruptly, each.ends_abruptly) == edges]:
-            findings.note(
-                f"These {verb} abruptly, and may click: {listing(list(dict.fromkeys(abrupt)))}. They play as they are; "
-                "a ramp_s such as 0.01, under [sound] or in their rows, would fade them."
-            )
-
-
 def _blocks(candidates: list[Candidate]) -> dict[str, list[Candidate]]:
     blocks = defaultdict(list)
     for candidate in candidates:
@@ -135,7 +120,7 @@ def _levelled(candidates: list[Candidate], settings: SoundSettings, findings: Fi
     block, levelled = LevelGroup([candidate.measures for candidate in candidates], settings), []
     for candidate in candidates:
         with findings.catching(place(candidate.entry)):
-            gain_db, by_level, matched = block.gain(candidate.measures, candidate.wish)
+            gain_db, by_level, matched = block.gain(candidate.measures, candidate.row_level)
             chain = candidate.chain
             measured = chain.profile is not None and chain.profile.has_responses
             _set_gain(
@@ -184,39 +169,3 @@ def _inspect_row(block: list[Variant], in_a_row: int, gap_s: float, switching: b
         with findings.catching(f"{place(candidate.entry)}, after a sound as loud"):
             admitted = chain.admit(candidate.maker.feed(sound))
             chain.mix([admitted] * times, [round(i * (sound.duration_s + gap_s) * chain.rate_hz) for i in range(times)])
-
-
-def _note_references(candidates: list[Candidate], settings: SoundSettings, findings: Findings) -> None:
-    files = [each for each in candidates if not each.sound.signal]
-    for scene, entry in sorted(references.of_scenes([each.entry for each in files]).items()):
-        (reference,) = (_version(each) for each in files if each.entry is entry)
-        others = [each for each in files if each.entry is not entry and references.scene_of(each.entry) == scene]
-        title = f"the reference of {scene}" if scene else "the reference"
-        references.note_differences(title, reference, list(map(_version, others)), settings, findings)
-
-
-def _version(candidate: Candidate) -> Version:
-    sound, loudness_lufs = candidate.sound, candidate.measures.loudness_lufs
-    return Version(candidate.entry.name, candidate.delay_s, sound.duration_s, loudness_lufs + sound.gain_db)
-
-
-def _note_gains(group: str, candidates: list[Candidate], findings: Findings) -> None:
-    sounds, where = [candidate.sound for candidate in candidates], f" of {group}" if group else ""
-    if any(sound.matched == "estimate" for sound in sounds):
-        findings.note(
-            "Loudness matching is an estimate: it takes the speakers or earphones as ideal, as none was swept."
-        )
-    if any(sound.matched or sound.reference_db_spl for sound in sounds):
-        gains = [f"{each.entry.name} {each.sound.gain_db:+z.1f}" for each in candidates[:MAX_GAINS_LISTED]]
-        findings.note(f"Gains{where} in dB: {', '.join(gains)}{', …' if len(candidates) > len(gains) else ''}.")
-    if levels := [sound.level_db_spl for sound in sounds if sound.level_db_spl is not None]:
-        ear = "the louder ear" if candidates[0].chain.ears else "the listener"
-        weighting = " or ".join(sorted({sound.metering.weighting for sound in sounds}))
-        findings.note(f"Levels{where} at {ear}: {min(levels):.1f} to {max(levels):.1f} dB({weighting}).")
-
-
-def _label(candidate: Candidate) -> str:
-    entry = candidate.entry
-    if not entry.file:
-        return entry.name
-    return f"{entry.file} ({entry.name})" if entry.acting.keys() & {"start_s", "duration_s", "end_s"} else entry.file

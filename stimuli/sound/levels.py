@@ -28,7 +28,7 @@ class Gain(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Wish:
+class RowLevel:
     """What a row asks of its own level, in the columns of these names."""
 
     gain_db: float | None  # in place of the gain that matching or a level would give
@@ -36,7 +36,7 @@ class Wish:
     level: Level | None
 
     @classmethod
-    def read(cls, columns: dict[str, str]) -> "Wish":
+    def read(cls, columns: dict[str, str]) -> "RowLevel":
         values = {key: number(columns[key]) for key in ("gain_db", "offset_db", *LEVEL_KEYS) if key in columns}
         for key, value in values.items():
             if abs(value) > 200:
@@ -136,13 +136,13 @@ class LevelGroup:
         if levels_db and settings.level_db_spl is not None:
             self.loudness_lufs = settings.level_db_spl - statistics.fmean(levels_db)
 
-    def gain(self, measures: Measures, wish: Wish) -> Gain:
-        settings, added_db = self.settings, self.settings.gain_db + (wish.offset_db or 0)
-        if wish.gain_db is not None:
-            return Gain(added_db + wish.gain_db)
-        asked = wish.asked(settings)
+    def gain(self, measures: Measures, row_level: RowLevel) -> Gain:
+        settings, added_db = self.settings, self.settings.gain_db + (row_level.offset_db or 0)
+        if row_level.gain_db is not None:
+            return Gain(added_db + row_level.gain_db)
+        asked = row_level.asked(settings)
         rise_db = None if asked is None or measures.level_db is None else asked.db - measures.level_db
-        matched = settings.match_loudness and (wish.level is None or rise_db is None)
+        matched = settings.match_loudness and (row_level.level is None or rise_db is None)
         gain_db = self.loudness_lufs - measures.loudness_lufs if matched else rise_db or 0.0
         if gain_db > MAX_GAIN_DB:
             raise UserError(

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from psyrig.calibration.audio.alignment import align
 from psyrig.calibration.audio.method import SoundOptions
 from psyrig.calibration.audio.speaker_profile import SpeakerProfile
 from psyrig.calibration.audio.speakers_by_meter import MeterMethod
@@ -63,6 +64,23 @@ def test_small_speakers_are_aligned_in_the_band_that_all_share_and_get_no_bass_b
     assert booth.check(profile).faults() == []
     if boost_db:
         assert 20 * np.log10(abs(np.fft.rfft(profile.speakers["R"].equaliser, RATE_HZ)[80])) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_speakers_whose_treble_differs_are_aligned_where_all_are_flat(seed):
+    draw, names = np.random.default_rng(seed), ("L", "R", "C")
+    tops = zip(names, (11000, 17000, 22000), (1, 2, 4), strict=True)
+    bands_hz = {name: (draw.uniform(40, 120), top_hz + draw.uniform(0, 1500), order) for name, top_hz, order in tops}
+    room = Room(names=names, bands_hz=bands_hz, inverted=(), reflections=0)
+    speakers, _ = align(dict(zip(names, room.responses().T, strict=True)), MemoryBooth(room).audio, None, True)
+    levels_db = [room.band_db(np.eye(3)[[k]], 500, 4000) + speakers[name].gain_db for k, name in enumerate(names)]
+    assert np.ptp(levels_db) < 0.07
+
+
+def test_a_mono_sound_never_goes_to_the_subwoofer_unasked(tmp_path):
+    save(tmp_path, "a.wav", noise(0.1, 1))
+    (sound,), _ = check(tmp_path, ["a.wav"], rig(speakers={"front": 1, "LFE": 2}))
+    assert list(sound.routing) == ["FRONT"]
 
 
 @pytest.mark.parametrize(("order", "distance_frames", "boost_db"), [(2, 0, None), (4, 900, None), (4, 300, 6)])

@@ -218,11 +218,11 @@ def test_foreseen_pictures_are_in_memory_before_their_question(screen, xvfb, tmp
     screen.open(tmp_path, squares(tmp_path, 3))
     screen.prepare(side_by_side([0]))
     if when == "before the onset":
-        screen.call("foresee", [1, 2])
+        screen.call("preload", [1, 2])
     screen.start()
     screen.next(Played)
     if when == "after it":
-        screen.call("foresee", [1, 2])
+        screen.call("preload", [1, 2])
     screen.call("settle", None)
     (tmp_path / "2.png").unlink()
     screen.present(side_by_side([1, 2]))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from psyrig.calibration.audio.acoustics import faded, rising
-from psyrig.drivers.audio.library import Library
+from psyrig.drivers.audio.cache import SoundCache
 from psyrig.protocol.items import Item
 from psyrig.stimuli.sound.chain import Chain
 from psyrig.study.precedent import Precedent
@@ -18,9 +18,9 @@ from support.sounds import RATE_HZ, check, entry, noise, rig, save, save_with_ma
 
 def played(folder, sound):
     """What the driver would send to the seven speakers."""
-    library = Library(Chain(rig().audio), folder, {0: sound})
-    (admitted,) = library.get([Item(source=0, position=0)])
-    library.close()
+    cache = SoundCache(Chain(rig().audio), folder, {0: sound})
+    (admitted,) = cache.get([Item(source=0, position=0)])
+    cache.close()
     return admitted.feed
 
 
@@ -230,15 +230,15 @@ def test_the_check_loads_neither_portaudio_nor_scipy():
     assert subprocess.check_output([sys.executable, "-P", "-c", code]).strip() == b""
 
 
-def test_the_library_keeps_to_its_budget_and_loads_the_soonest_first(tmp_path, monkeypatch):
+def test_the_cache_keeps_to_its_budget_and_loads_the_soonest_first(tmp_path, monkeypatch):
     sounds = {index: save(tmp_path, f"{index}.wav", noise(0.1, 1, seed=index), ["C"]) for index in range(12)}
-    library = Library(Chain(rig().audio), tmp_path, sounds)
-    monkeypatch.setattr("psyrig.drivers.audio.library.BUDGET_BYTES", 4.5 * library.size_bytes(0))
+    cache = SoundCache(Chain(rig().audio), tmp_path, sounds)
+    monkeypatch.setattr("psyrig.drivers.audio.cache.BUDGET_BYTES", 4.5 * cache.size_bytes(0))
     for first in range(0, 12, 2):
-        library.wish([first, first + 1, *range(12)])
-        assert len(library._kept) == 4
-        for future in library._kept.values():
+        cache.preload([first, first + 1, *range(12)])
+        assert len(cache._kept) == 4
+        for future in cache._kept.values():
             future.result()
         (tmp_path / f"{first}.wav").rename(tmp_path / "away")  # it must be in memory by now
-        library.get([Item(source=first, position=0)])
+        cache.get([Item(source=first, position=0)])
         (tmp_path / "away").rename(tmp_path / f"{first}.wav")

@@ -13,7 +13,7 @@ from ...study.sound import Sound
 BUDGET_BYTES = 256_000_000
 
 
-class Library:
+class SoundCache:
     def __init__(self, chain: Chain, folder: Path, sounds: dict[int, Sound]) -> None:
         self.chain, self.sounds = chain, sounds
         self.trial_size = 2  # so many of the next sounds are worth any memory
@@ -25,7 +25,7 @@ class Library:
         return self.sounds[item.source].varied(item.parameters)
 
     def get(self, items: list[Item]) -> list[Admitted]:
-        """Return these sounds as soon as possible. What was only wished for gives way."""
+        """Return these sounds as soon as possible. What is only being preloaded gives way."""
         sources = [item.source for item in items if not self._is_fresh(item)]
         for source, future in list(self._kept.items()):
             if (source not in sources and future.cancel()) or (future.done() and future.exception()):
@@ -39,7 +39,7 @@ class Library:
         ]
         return [future.result() for future in futures]
 
-    def wish(self, sources: list[int]) -> None:
+    def preload(self, sources: list[int]) -> None:
         """Load in the background as many of these as fit, from the first. A generator is warmed up by that."""
         fitting, total_bytes = [], 0.0
         for source in dict.fromkeys(source for source in sources if source in self.sounds):
