@@ -1,7 +1,9 @@
 """How a stated level is meant: in dB SPL, or in dB HL or SL above the thresholds of a user's table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal, NamedTuple
@@ -18,6 +20,7 @@ SPL, HL, SL = LEVEL_KEYS = ("level_db_spl", "level_db_hl", "level_db_sl")
 TABLE_KEYS = {HL: "hl_table", SL: "sl_table"}
 ANY_FREQUENCY = 0.0
 MAX_THRESHOLDS = 200  # for one ear
+OTHER_NAMES = {"frequency_hz": "freq|hz", "ear": "^side|(^|_)ears?($|_)", "participant": "^id$|subj|listen|partic"}
 SIDES = {"l": "left", "left": "left", "r": "right", "right": "right", "": BOTH_EARS, "both": BOTH_EARS}
 
 Weighting = Literal["A", "C", "Z"]
@@ -60,9 +63,11 @@ def read_thresholds(path: Path, participant: str) -> tuple[Thresholds, str]:
 
     With no `participant`, they are those of the one with the highest thresholds, whose sounds are the loudest.
     """
-    table = read_table(path, lambda columns: "db_spl" in columns, "a column 'db_spl', and usually 'frequency_hz'")
-    if like := [name for name in table.columns if name != "frequency_hz" and ("freq" in name or "hz" in name)]:
-        raise UserError(f"{path}: if the column '{like[0]}' holds the frequencies, call it 'frequency_hz'.")
+    table = read_table(path, lambda columns: "db_spl" in map(_key, columns), "a column 'db_spl'")
+    table = replace(table, columns=list(map(_key, table.columns)))
+    for key, pattern in OTHER_NAMES.items():  # such a column would be passed over, and its rows would hold for all
+        if key not in table.columns and (like := [name for name in table.columns if re.search(pattern, name)]):
+            raise UserError(f"{path}: if the column '{like[0]}' holds the {key.partition('_')[0]}, call it '{key}'.")
     people: dict[str, dict[str, dict[float, float]]] = defaultdict(lambda: defaultdict(dict))
     for row, cells in table.rows():
         try:
@@ -76,12 +81,21 @@ def read_thresholds(path: Path, participant: str) -> tuple[Thresholds, str]:
     whose = _whose(path, people, participant)
     if any(len(points) > MAX_THRESHOLDS for points in people[whose].values()):
         raise UserError(f"{path} has over {MAX_THRESHOLDS} frequencies for one ear. Keep fewer.")
-    return {ear: sorted(points.items()) for ear, points in people[whose].items()}, whose
+    both = people[whose].get(BOTH_EARS, {})
+    return {ear: sorted((both | points).items()) for ear, points in people[whose].items()}, whose
+
+
+def _key(column: str) -> str:
+    """Read a heading such as `Frequency (Hz)` or `Threshold (dB SPL)`."""
+    key = re.sub(r"[\W_]+", "_", column).strip("_")
+    return "db_spl" if re.fullmatch(r"((threshold|level|retspl)_)?db_?spl", key) else key
 
 
 def _threshold(cells: dict[str, str]) -> tuple[str, float, float]:
     if (ear := SIDES.get(cells.get("ear", "").lower())) is None:
         raise UserError(f"the ear is '{cells['ear']}'. Write left or right, or leave it empty for both.")
+    if empty := [key for key in ("frequency_hz", "db_spl") if cells.get(key) == ""]:
+        raise UserError(f"{empty[0]} is empty. Fill it in, or delete the row.")
     frequency_hz = number(cells["frequency_hz"]) if "frequency_hz" in cells else ANY_FREQUENCY
     if "frequency_hz" in cells and not 10 <= frequency_hz <= 50000:
         raise UserError(f"frequency_hz is {frequency_hz:g}. Give it in Hz, such as 1000.")
