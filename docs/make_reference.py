@@ -33,7 +33,7 @@ from psyrig.study.study import Study
 
 PAGES = sorted(Path(__file__).parent.rglob("*.md"))
 PART = re.compile(r"(?ms)^<!-- (?!end)([^\n]+) -->\n.*?^<!-- end -->")
-PANELS = ["Set up", "Run", "Analyse"]
+PANELS = ["Run", "Analyse", "Set up"]
 TYPES = {"string": "text", "object": "table", "array": "list"}
 
 Settings = type[BaseModel]
@@ -180,21 +180,23 @@ def _leaves(name: str, command: Any) -> Iterator[tuple[str, Any]]:
         yield from _leaves(f"{name} {word}", each)
 
 
+def _command(name: str, command: Any, explained: set[str]) -> str:
+    """Options that an earlier command has explained are only named."""
+    needed = [each for each in command.params if each.required or each.param_type_name == "argument"]
+    usage = " ".join([name, *(_name(each) if each.required else f"[{_name(each)}]" for each in needed)])
+    lines = {each: f"- `{_name(each)}`: {_meaning(each)}" for each in command.params if not _is_plain(each)}
+    known = [f"`{each.opts[0]}`" for each, line in lines.items() if line in explained and each not in needed]
+    new = [line for line in lines.values() if line not in explained]
+    explained.update(new)
+    as_above = [f"- As above: {', '.join(known)}."] if known else []
+    return "\n\n".join([f"## {name}", f"`{usage}`: {command.help}", "\n".join(new + as_above)]).strip()
+
+
 def commands() -> str:
-    """Describe each command. Options that an earlier command has explained are only named."""
-    groups = typer.main.get_command(application()).commands
-    ordered = sorted(groups.items(), key=lambda each: (PANELS.index(each[1].rich_help_panel), each[0]))
-    explained, parts = set(), []
-    for name, command in (leaf for word, group in ordered for leaf in _leaves(f"psyrig {word}", group)):
-        needed = [each for each in command.params if each.required or each.param_type_name == "argument"]
-        usage = " ".join([name, *(_name(each) if each.required else f"[{_name(each)}]" for each in needed)])
-        options = [(f"`{_name(each)}`", _meaning(each)) for each in command.params if not _is_plain(each)]
-        known = [option[0] for option in options if option in explained]
-        also = f" As above, it takes {', '.join(known)}." if known else ""
-        parts += [f"## {name}", f"`{usage}`: {command.help}{also}"]
-        parts.append("\n".join(f"- {option[0]}: {option[1]}" for option in options if option not in explained))
-        explained.update(options)
-    return "\n\n".join(filter(None, parts))
+    groups, explained = typer.main.get_command(application()).commands, set()
+    ordered = sorted(groups, key=lambda word: (PANELS.index(groups[word].rich_help_panel), word != "run", word))
+    leaves = (leaf for word in ordered for leaf in _leaves(f"psyrig {word}", groups[word]))
+    return "\n\n".join(_command(name, command, explained) for name, command in leaves)
 
 
 def columns() -> str:
