@@ -18,7 +18,7 @@ from ...study.stimuli import Entry, Source
 from ...study.study import Study
 from .pairs import role_of
 from .procedure import Outline
-from .rating import MAX_ON_A_PAGE, QUALITY, Labels, Page, Rating, RatingSettings
+from .rating import MAX_ON_A_PAGE, QUALITY, Page, Rating, RatingSettings
 
 ANCHORS_HZ: list[Literal[3500, 7000]] = [3500, 7000]
 IMPAIRMENT = ["Very annoying", "Annoying", "Slightly annoying", "Perceptible, but not annoying", "Imperceptible"]
@@ -28,12 +28,12 @@ USUAL_LISTENERS = 20
 class MushraSettings(RatingSettings):
     anchors_hz: list[Literal[3500, 7000]] = Field(default_factory=ANCHORS_HZ.copy)
     """The low-pass anchors that psyrig makes from each reference."""
-    labels: Labels = Field(default_factory=QUALITY.copy, min_length=5, max_length=5)
+    labels: list[str] = Field(default_factory=QUALITY.copy, min_length=5, max_length=5)
     """The names of the five parts of the scale."""
 
 
 class ImpairmentSettings(RatingSettings):
-    labels: Labels = Field(default_factory=IMPAIRMENT.copy, min_length=5, max_length=5)
+    labels: list[str] = Field(default_factory=IMPAIRMENT.copy, min_length=5, max_length=5)
     """The names of the grades 1.0 to 5.0."""
 
 
