@@ -90,7 +90,7 @@ class Heard:
         exposures = [self._exposure(spectrum) for spectrum in self.spectra.values()]
         if BOTH_EARS in self.spectra:
             exposures.append(self._flat_exposure())
-        return Exposure(*np.max(exposures, axis=0).tolist())
+        return Exposure(*np.array(exposures).max(axis=0).tolist())
 
     def levels_db(self, weighting: Weighting, duration_s: float) -> dict[str, float]:
         """Return the equivalent level at each ear that hears anything, over the sound's own duration."""

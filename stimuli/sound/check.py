@@ -11,7 +11,7 @@ from ...study.functions import Parameters
 from ...study.levels import LEVEL_KEYS
 from ...study.modes import unused
 from ...study.precedent import NO_PRECEDENT, Precedent
-from ...study.recipes import INTERAURAL
+from ...study.recipes import GAINS, INTERAURAL, LEVELS, MASKER
 from ...study.rig import Rig
 from ...study.sound import STUDY_WIDE_KEYS, Sound, SoundSettings
 from ...study.stimuli import Entry
@@ -19,7 +19,7 @@ from . import references
 from .candidates import Candidate, CandidateReader, named_parameters, place
 from .extremes import Variant, variants
 from .levels import LevelGroup, headroom_db
-from .notes import note_files, note_gains, note_references
+from .notes import note_files, note_gains, note_levels, note_references
 from .readiness import chain_of, inspect_spl, inspect_timing, inspect_transducers, metering_of, trusts_spl
 from .switching import refuse_switching
 
@@ -73,11 +73,12 @@ def inspect(
         with findings.catching(place(candidate.entry)):
             key = "this row's level" if candidate.sound.signal else candidate.row_level.key(settings, any_level)
             played[candidate.entry.group] += variants(candidate, key)
-            if not knows_spl:
+            if not knows_spl or _varies_level(candidate):
                 candidate.sound = candidate.sound.model_copy(update={"level_db_spl": None})
             sounds[candidate.index] = candidate.sound
     for group, passed in _blocks([each for each in candidates if sounds[each.index]]).items():
         note_gains(group, passed, findings)
+        note_levels(group, played[group] if knows_spl else [], findings)
         note_references(passed, settings, findings)
         _inspect_row(played[group], in_a_row, settings.gap_s, switching, findings)
     return sounds
@@ -87,6 +88,12 @@ def _level_keys(settings: SoundSettings, entries: list[Entry], extremes: Sequenc
     """List the kinds of level that the study states anywhere."""
     names = named_parameters(entries, extremes).union(*(entry.acting for entry in entries))
     return [key for key in LEVEL_KEYS if key in names or getattr(settings, key) is not None]
+
+
+def _varies_level(candidate: Candidate) -> bool:
+    """Tell whether a procedure sets the sound's level, so that the one in its row is never played."""
+    varied = {name.removeprefix(MASKER) for parameters in candidate.extremes for name in parameters}
+    return not varied.isdisjoint({*LEVELS, *GAINS, "snr_db"})
 
 
 def _inspect_columns(entries: list[Entry], settings: SoundSettings, findings: Findings) -> None:

@@ -6,6 +6,7 @@ from ...study.sound import SoundSettings
 from . import references
 from .candidates import Candidate
 from .chain import Chain
+from .extremes import Variant
 from .references import Version
 
 MAX_GAINS_LISTED = 16
@@ -32,9 +33,14 @@ def note_gains(group: str, candidates: list[Candidate], findings: Findings) -> N
     if any(sound.matched or sound.reference_db_spl for sound in sounds):
         gains = [f"{each.entry.name} {each.sound.gain_db:+z.1f}" for each in candidates[:MAX_GAINS_LISTED]]
         findings.note(f"Gains{where} in dB: {', '.join(gains)}{', …' if len(candidates) > len(gains) else ''}.")
-    if levels := [sound.level_db_spl for sound in sounds if sound.level_db_spl is not None]:
-        ear = "the louder ear" if candidates[0].chain.ears else "the listener"
-        weighting = " or ".join(sorted({sound.metering.weighting for sound in sounds}))
+
+
+def note_levels(group: str, played: list[Variant], findings: Findings) -> None:
+    """Note the softest and the loudest sound, over the whole of the ranges that a procedure may ask for."""
+    if levels := [each.level_db_spl for each in played if each.level_db_spl is not None]:
+        where = f" of {group}" if group else ""
+        ear = "the louder ear" if played[0].candidate.chain.ears else "the listener"
+        weighting = " or ".join(sorted({each.sound.metering.weighting for each in played}))
         findings.note(f"Levels{where} at {ear}: {min(levels):.1f} to {max(levels):.1f} dB({weighting}).")
 
 

@@ -19,7 +19,7 @@ from psyrig.study.rig import Rig
 from psyrig.study.sound import SoundSettings
 from psyrig.study.stimuli import Entry, Stimulus
 from support.room import Coupler, CouplerBooth, MemoryBooth, Room, a_weighted
-from support.sounds import RATE_HZ, check, entry, noise, rig, save, tone
+from support.sounds import RATE_HZ, check, check_rows, entry, noise, rig, save, tone
 
 COUPLER = Coupler(snr_db=45)
 PAIR = {"speakers": {"L": 1, "R": 2}}
@@ -134,6 +134,12 @@ def test_db_sl_counts_from_the_participants_threshold_at_each_ear_and_frequency(
     assert "have changed since" in by_table(folder, rows, "P1", begun, level_db_sl=20)[1].problems[0]
 
 
+def test_the_check_gives_the_levels_at_the_ends_of_a_track(folder):
+    ends = [[{"level_db_spl": 20.0}, {"level_db_spl": 50.0}, {"level_db_spl": 50.0, "present": 0.0}]]
+    (sound,), findings = check_rows(folder, [{"generator": "tone", "ramp_s": 0.001}], HEADPHONES, ends)
+    assert "Levels at the louder ear: 20.0 to 50.0 dB(Z)." in findings.notes and sound.level_db_spl is None
+
+
 def test_a_session_takes_its_own_participants_thresholds_and_a_simulated_one_needs_none(folder):
     rows = 'rows = [{ name = "a", generator = "tone" }, { name = "b", generator = "tone", frequency_hz = 500 }]'
     (folder / "study.toml").write_text(
@@ -192,7 +198,15 @@ def test_a_table_reads_alike_however_it_is_saved(tmp_path):
     path = tmp_path / "hl.csv"
     path.write_text("\ufeffMy earphones;;\n\nFrequency_Hz;Ear;dB_SPL\n1000;L;7,5\n;;\n125;Left;45\n", encoding="utf-8")
     assert read_thresholds(path, "P1") == ({"left": [(125, 45), (1000, 7.5)]}, "")
+    path.write_text("Frequency (Hz),Ear,Threshold (dB SPL)\n250,,20\n500,R,30\n1000,,10\n")
+    assert read_thresholds(path, "")[0] == {
+        "both": [(250, 20), (1000, 10)],
+        "right": [(250, 20), (500, 30), (1000, 10)],
+    }
     for text, message in [
+        ("subject,db_spl\nP2,7", "call it 'participant'"),
+        ("Side,db_spl\nleft,7", "call it 'ear'"),
+        ("frequency_hz,db_spl\n8000,", "row 2: db_spl is empty"),
         ("freq,db_spl\n1000,7", "call it 'frequency_hz'"),
         ("frequency_hz,db_spl\n1,7", "row 2: frequency_hz is 1"),
         ("frequency_hz,db_spl\n1000,7\n1000,8", "row 3: an earlier row"),
