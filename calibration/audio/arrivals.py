@@ -6,7 +6,8 @@ from scipy import signal
 from .acoustics import Band, fast_size, rising
 from .bands import bass_of
 
-FIRST_SWING = 0.25  # of a woofer's highest; its second swing is often the larger one
+FIRST_SWING = 0.04  # of a woofer's highest, which steep filters and a room's modes build up over several cycles
+QUIET_LEAD_S, ABOVE_NOISE = 0.015, 2.0  # a response begins with noise alone, which the first swing must exceed
 REACHES_CROSSOVER = 1.5  # the phase of a speaker whose band begins higher than this is mostly noise there
 
 
@@ -57,11 +58,14 @@ def inverted(responses: dict[str, np.ndarray], passbands: dict[str, Band], rate_
     model = next(iter(direct.values()), np.ones(1))
     negative = {k for k, each in direct.items() if _extreme(np.correlate(each, model, "full")) * _extreme(model) < 0}
     majority_pushes = 2 * len(negative) <= len(direct)
-    for name in responses.keys() - direct.keys():
-        bass = bass_of(responses[name], rate_hz)
-        if bass[np.argmax(np.abs(bass) > FIRST_SWING * np.abs(bass).max())] < 0:
-            negative.add(name)
+    negative |= {name for name in responses.keys() - direct.keys() if _first_swing(responses[name], rate_hz) < 0}
     return negative if majority_pushes else responses.keys() - negative
+
+
+def _first_swing(response: np.ndarray, rate_hz: int) -> float:
+    bass = bass_of(response, rate_hz)
+    peak, noise = np.abs(bass).max(), np.abs(bass[: round(QUIET_LEAD_S * rate_hz)]).max()
+    return bass[np.argmax(np.abs(bass) > np.clip(ABOVE_NOISE * noise, FIRST_SWING * peak, peak / 4))]
 
 
 def _direct(response: np.ndarray, rate_hz: int) -> np.ndarray:

@@ -4,8 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import signal
 
+from psyrig.calibration.audio.acoustics import FULL_BAND, SUBWOOFER_BAND
 from psyrig.calibration.audio.alignment import align
+from psyrig.calibration.audio.arrivals import inverted as inverted_among
 from psyrig.calibration.audio.method import SoundOptions
 from psyrig.calibration.audio.speaker_profile import SpeakerProfile
 from psyrig.calibration.audio.speakers_by_meter import MeterMethod
@@ -75,6 +78,19 @@ def test_speakers_whose_treble_differs_are_aligned_where_all_are_flat(seed):
     speakers, _ = align(dict(zip(names, room.responses().T, strict=True)), MemoryBooth(room).audio, None, True)
     levels_db = [room.band_db(np.eye(3)[[k]], 500, 4000) + speakers[name].gain_db for k, name in enumerate(names)]
     assert np.ptp(levels_db) < 0.07
+
+
+@pytest.mark.parametrize("order", [2, 4, 6])
+def test_steep_filters_and_the_modes_of_a_room_do_not_turn_a_subwoofer_over(order):
+    main, sub = surround(1, 0, order).responses().T
+    for seed in range(10):
+        draw, impulse = np.random.default_rng(seed), signal.unit_impulse(len(sub))
+        modes = [signal.iirpeak(hz, draw.uniform(5, 20), RATE_HZ) for hz in draw.uniform(30, 160, 8)]
+        ringing = impulse + sum(2 * draw.normal() * signal.lfilter(*mode, impulse) for mode in modes)
+        heard = {"L": np.pad(main, (1500, 0)), "LFE": np.pad(signal.fftconvolve(sub, ringing), (1500, 0))}
+        passbands = {"L": FULL_BAND, "LFE": SUBWOOFER_BAND}
+        assert inverted_among(heard, passbands, RATE_HZ) == set()
+        assert inverted_among(heard | {"LFE": -heard["LFE"]}, passbands, RATE_HZ) == {"LFE"}
 
 
 def test_a_mono_sound_never_goes_to_the_subwoofer_unasked(tmp_path):

@@ -167,7 +167,7 @@ def test_a_room_with_a_subwoofer_is_aligned_in_band(server, n_mains, sub_db):
     clicks = [save(folder, f"{name}.wav", np.full((1, 1), 0.1), [name]) for name in room.names]
     with on_jack(server, room, speed=SPEED) as played, conducting(server, folder, audio, clicks) as driver:
         driver.begin(*range(len(clicks)), gap_s=0.1)
-        wait_until(lambda: len(played.sounds()) == len(clicks))
+        wait_until(lambda: time.sleep(0.1) or len(played.sounds()) == len(clicks))
     *mains, lfe = (samples for _, samples in played.sounds())
     levels_db = [*(room.band_db(samples, 500, 4000) for samples in mains), room.band_db(lfe, 40, 80) - 10]
     assert np.ptp(levels_db) < 0.2
