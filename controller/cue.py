@@ -56,10 +56,10 @@ class Cue:
     @property
     def opens_s(self) -> float:
         """When the response window opens: after the last interval, or with stimuli that stand side by side."""
-        report = self.reports[self.presenters[-1]]
         if self.presentation.sequential:
-            return report.end_s
-        return min(report.onsets_s, default=report.end_s) + (READING_S if self.screen else 0)
+            return self.reports[self.presenters[-1]].end_s
+        begun_s = max(min(report.onsets_s, default=report.end_s) for report in self.reports.values())
+        return begun_s + (READING_S if self.screen else 0)
 
     @property
     def closes_s(self) -> float:
@@ -132,7 +132,7 @@ class Cue:
         """
         presentation, position = self.presentation, press.position
         when = {"cue": presentation.cue, "time_s": press.time_s}
-        positions = [item.position for item in presentation.items]
+        positions = self._switchable
         if press.action == "silence":
             return Control(**when, action="stop")
         if press.action == "loop":
@@ -147,7 +147,11 @@ class Cue:
 
     def unheard(self, draft: Draft) -> set[int]:
         """Return the positions that must be listened to before an answer counts, with switching."""
-        return {item.position for item in self.presentation.items} - draft.heard_s.keys()
+        return set(self._switchable) - draft.heard_s.keys()
+
+    @property
+    def _switchable(self) -> list[int]:
+        return [item.position for item in self.presentation.items if item.role != "context"]
 
     def form_values(self, press: Pressed) -> dict[str, str | float | None] | None:
         """Return what was filled in, which is nothing on a plain message. None if a field does not take it."""

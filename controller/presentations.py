@@ -13,6 +13,7 @@ from ..stimuli.media import MEDIA, media_of
 from ..study.forms import Form
 from ..study.tables import number
 from ..study.text import PLACEHOLDER, Text, fill, how_to_answer
+from .contexts import Contexts
 from .procedures import Outline, procedure_of
 from .sequencer import MessageScreen
 
@@ -51,15 +52,16 @@ class Presentations:
         self.text = self.study.text.model_copy(update=unstated)
         self._triggers = {
             view: int(number(cells["trigger"]))
-            for stimulus in started.stimuli
+            for stimulus in started.presented
             for view, cells in zip(stimulus.views, stimulus.cells(), strict=True)
             if "trigger" in cells and opened.settings.get("triggers")
         }
-        self._outline = Outline(self.study, started.stimuli, [each.medium for each in self.sources], started.sequential)
-        self.n_buttons = self.procedure.n_buttons(self._outline)
+        judged = self.sources[: len(self.sources) - len(started.contexts)]
+        outline = Outline(self.study, started.stimuli, [each.medium for each in judged], started.sequential)
+        self.n_buttons, self._contexts = self.procedure.n_buttons(outline), Contexts(outline, started.contexts)
         self._trigger_driver = _trigger_driver(opened)
         self._has_box = bool(opened.settings.get("buttons"))
-        self.gap_s = media_of(self.sources)[0].gap_s(self.study)
+        self.gap_s = media_of(judged)[0].gap_s(self.study)
 
     def stage(self) -> Stage:
         texts = [*self.text.strings().values(), *self.text.labels, *self.text.grades, "0123456789"]
@@ -73,11 +75,11 @@ class Presentations:
         extremes = [
             Item(source=source, position=0, parameters=parameters)
             for source in range(len(self.sources))
-            for parameters in self.procedure.extremes(self._outline, source)
+            for parameters in self._contexts.extremes(source)
         ]
         return Stage(
             sources=self.sources,
-            picture=self.study.picture,
+            picture=self._contexts.picture,
             texts=texts,
             slots=self.started.slots,
             extremes=extremes,
@@ -171,7 +173,7 @@ class Presentations:
             items, duration_s = self._timeline(
                 items, self.text.labels, range(len(items)) if playing is None else playing
             )
-            sounds = {"items": items, "slots": len(items), "duration_s": duration_s, "gap_s": self.gap_s}
+            sounds = {"items": items, "slots": len(sources), "duration_s": duration_s, "gap_s": self.gap_s}
             widgets = Widgets(options=[Option(position=None, label=self.text.submit)])  # the other buttons play
             buttons = {"play_label": self.text.play, "widgets": widgets, "footer": ""}
             return presentation.model_copy(update={**sounds, **buttons, "sequential": True})
@@ -217,7 +219,7 @@ class Presentations:
     ) -> tuple[list[Item], float]:
         """Return the items with their labels, onsets and durations, and when the last of them ends."""
         placed, interval_s, end_s, plays = [], 0.0, 0.0, False
-        for item in items:
+        for item in self._contexts.added_to(items, self.sources):
             source = self.sources[item.source]
             duration_s = item.duration_s or MEDIA[source.medium].duration_s(source, item.parameters, self.study)
             if not item.joins:

@@ -85,6 +85,7 @@ class Started(Event):
     study_text: str
     study_name: str = ""  # its `name`, or else its file's; it tells apart studies that share a data folder
     stimuli: list[Stimulus]
+    contexts: list[Stimulus] = Field(default_factory=list)  # not judged: they go with those, as faces with voices
     files: dict[str, str]  # the SHA-256 of each stimulus file
     source_files: list[str]  # the file of each source; empty for one that is computed
     sequential: bool  # stimuli come one after another, not side by side
@@ -95,6 +96,10 @@ class Started(Event):
     @cached_property
     def study(self) -> Study:
         return Study.model_validate(self.settings)
+
+    @property
+    def presented(self) -> list[Stimulus]:
+        return [*self.stimuli, *self.contexts]
 
     def seed_of(self, question: int, item: Item) -> int:
         """Return the seed of an item's noise. Unless its procedure gives one, each interval has its own."""

@@ -77,7 +77,8 @@ def answer(
     if presentation.expects != "choice":
         return [Gesture("choose", None)], READING_S
     draw = random.Random(f"{settings.seed}/observer/{presentation.question}")
-    listening = [Gesture("play", item.position) for item in presentation.items if presentation.switching]
+    switchable = [item for item in presentation.items if presentation.switching and item.role != "context"]
+    listening = [Gesture("play", item.position) for item in switchable]
     looking = [Gesture("play", None)] * 2 if presentation.toggles else []
     gestures = listening + looking + simulate(settings, presentation, draw)
     return gestures, round(settings.response_time_s * len(gestures) * draw.lognormvariate(0, 0.3), 3)

@@ -48,8 +48,8 @@ def changes_of_task(old: Started, new: Started) -> Iterator[str]:
     free = {"procedure": {"name", *OF_LENGTH}} | _free_since_version_1(old, new)
     before, now = (started.study.model_dump(include=tables, exclude=free) for started in (old, new))
     yield from _differences(before, now, "")
-    earlier = {_label(stimulus): stimulus for stimulus in old.stimuli}
-    for stimulus in new.stimuli:
+    earlier = {_label(stimulus): stimulus for stimulus in old.presented}
+    for stimulus in new.presented:
         if before := earlier.get(label := _label(stimulus)):
             yield from _differences(_shaping(before), _shaping(stimulus), f"stimulus {label}.")
             had, has = _files(old, before), _files(new, stimulus)
@@ -86,7 +86,7 @@ def _table(started: Started) -> dict[str, Any]:
             "rows": [view + 1 for view in each.views],
             "files": _files(started, each),
         }
-        for each in started.stimuli
+        for each in started.presented
     }
 
 

@@ -68,7 +68,7 @@ def _divide(sessions: dict[Path, Enrolment]) -> list[Cohort]:
 
 def _task(started: Started) -> object:
     """Return what may differ within a cohort, and can set a later session apart."""
-    return started.stimuli, started.files, {(block.attribute, block.group) for block in started.blocks}
+    return started.presented, started.files, {(block.attribute, block.group) for block in started.blocks}
 
 
 def _objection(cohort: Cohort, path: Path, started: Started) -> str:

@@ -14,6 +14,7 @@ from ..protocol.trials import Trial
 from ..study.display import DURATION_TOLERANCE
 from . import journal
 from .draft import Draft
+from .onsets import ASYNCHRONY_TOLERANCE_S, RealOnsets
 from .pool import with_pooled
 
 UNDERRUN = "an audio underrun"
@@ -89,6 +90,7 @@ class Record:
         self.spoilt: set[int] = set()  # likewise. In version 1, such answers stand
         self._planned_s: list[float] = []  # the durations of the timed pictures that were last due
         self._mistiming = ""  # of the open question, replays included
+        self.onsets: list[RealOnsets] = []  # of its presentations that had both a sound and a picture
         for event in history:
             self.apply(event)
 
@@ -107,10 +109,12 @@ class Record:
                     self.spoilt.add(event.number)
             case Asked():
                 self.open, self.attempts[event.question], self._mistiming = event, event.attempt, ""
-                self.draft.playing = None
+                self.draft.playing, self.onsets = None, []
             case Scheduled() if self.opened:
                 timed = zip(event.sources, event.durations_s, strict=True)
                 self._planned_s = [s for source, s in timed if s and self.opened.sources[source].medium == "picture"]
+                if (onsets := RealOnsets(event, self.opened.sources)).has_both:
+                    self.onsets.append(onsets)
             case Presented():
                 self._time(event)
             case events.Adjusted():
@@ -162,6 +166,10 @@ class Record:
         for shown_s, planned_s in zip(durations_s, self._planned_s, strict=False):
             if not math.isclose(shown_s, planned_s, rel_tol=DURATION_TOLERANCE):
                 self._mistiming = f"a picture that lasted {shown_s:.3g} s and not {planned_s:g} s"
+        for onsets in self.onsets[-1:]:
+            onsets.take(report)
+            if self._planned_s and (error_s := onsets.error_s) > ASYNCHRONY_TOLERANCE_S:  # if the picture is timed
+                self._mistiming = f"a sound and a picture that were {1000 * error_s:.0f} ms out of step"
 
 
 def telling_kinds(started: Started) -> list[type[Event]]:

@@ -8,6 +8,14 @@ from .model import Model
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ROLE, REFERENCE_ROLE, ANCHOR_ROLE = "role", "reference", "anchor"  # a column of the stimuli, and two of its values
+CONTEXT_ROLE = "context"  # of a row that is not judged, but goes with those of the other medium
+WITH, ASYNCHRONY = "with", "asynchrony_s"  # columns: a row's context, and how much later than the picture the sound is
+MAX_ASYNCHRONY_S = 10
+ONE_KIND = f'Keep one kind, or give the rows that only go with the others {ROLE} = "{CONTEXT_ROLE}".'
+
+
+def is_context(cells: dict[str, str]) -> bool:
+    return cells.get(ROLE, "").lower() == CONTEXT_ROLE
 
 
 class PairRules(Model):

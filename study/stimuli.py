@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from .comparisons import ASYNCHRONY, CONTEXT_ROLE, ROLE, WITH, is_context
 from .display import Look, Visual
 from .errors import MAX_LISTED, Findings, UserError
 from .files import composed, located, portable, printable, suggestion
@@ -76,6 +77,8 @@ class Stimulus(Model):
         return [{column: cell for column, cell in cells.items() if self.is_shaped_by(column)} for cells in self.cells()]
 
     def is_shaped_by(self, column: str) -> bool:
+        if column in (WITH, ASYNCHRONY):
+            return True
         if self.is_generated:  # a study's own function gets every column
             has_function = any(is_function(cell) for cells in self.cells() for cell in cells.values())
             return has_function or column in SHAPING or column in NAMES or column.startswith(("generator", "masker"))
@@ -150,12 +153,24 @@ def _rows(study: Study, path: Path, precedent: Precedent, findings: Findings) ->
     if twice := listed.intersection(found):
         findings.problem(f"{path}: {min(twice)} comes from stimuli.files and from a row too. Keep one of the two.")
     rows = expand([(f"{path}: {printable(file)}", {"file": file}) for file in found] + written)
+    rows = _with_context_files(rows, path.parent)
     if len(rows) > MAX_STIMULI:
         findings.problem(f"{path} lists {len(rows)} stimuli; the limit is {MAX_STIMULI}. Split the study.")
         return []
     if not rows and not (patterns or study.stimuli.table):
         findings.problem(f'{path} lists no stimuli. Under [stimuli], add a line like files = "sounds/*.wav".')
     return rows
+
+
+def _with_context_files(rows: list[Row], folder: Path) -> list[Row]:
+    """Add a row for each picture that a sound names in its column `with`, and for each sound that a picture names."""
+    listed, added = {cells["file"] for _, cells in rows}, dict[str, Row]()
+    for place, cells in rows:
+        name, is_heard = portable(cells.get(WITH, "")), is_sound(cells["file"]) or _is_generated(cells)
+        is_other_medium = suffix(name) in PICTURES if is_heard else is_sound(name)
+        if is_other_medium and (file := located(folder, name)) not in listed:
+            added.setdefault(name, (f"{place}, {WITH}", {"file": file, "name": name, ROLE: CONTEXT_ROLE}))
+    return [*rows, *added.values()]
 
 
 def _is_generated(cells: dict[str, str]) -> bool:
@@ -219,6 +234,6 @@ def _entry(place: str, cells: dict[str, str], study: Study, ignored: frozenset[s
         raise UserError(f"the name {name!r} holds an invisible control character. Type it again.")
     if by == "folder":
         columns.setdefault("folder", composed(PurePosixPath(file).parent.name))
-    if by and not columns.get(by):
+    if by and not (columns.get(by) or is_context(columns)):
         raise UserError(f"no value in the column '{by}' that blocks.by names.{suggestion(by, columns)}")
     return Entry(name, columns.get(by, ""), file, columns, place, ignored, columns.get(study.pairs.scene.lower(), ""))

@@ -27,24 +27,26 @@ class Markers:
         self._participant = ""
         self._names: dict[int, str] = {}
         self._drivers: list[str] = []  # of each source
-        self._unmarked: dict[int, int] = {}  # the sources of the present cue, by their order
+        self._due: list[int] = []  # the sources of the present cue
+        self._unmarked: dict[int, int] = {}  # of those, by their order
         self._names_at: dict[int, str] = {}  # of the present question, by position
 
     def of(self, event: events.Event) -> Iterator[Marker]:
         match event:
             case events.Started():
                 self._participant = event.participant
-                self._names = {view: stimulus.name for stimulus in event.stimuli for view in stimulus.views}
+                self._names = {view: stimulus.name for stimulus in event.presented for view in stimulus.views}
             case events.Opened():
                 self._drivers = [MEDIA[source.medium].driver for source in event.sources]
                 yield f"session/{self._participant}", event.time_s
             case events.Scheduled():
-                self._unmarked = dict(enumerate(event.sources))
+                self._due, self._unmarked = event.sources, dict(enumerate(event.sources))
             case events.Onset() if event.order in self._unmarked:
                 yield self._onset(event.order), event.onset_s
             case events.Presented():  # a virtual device reports no single onsets
-                for order, onset_s in enumerate(event.onsets_s):
-                    if order in self._unmarked and self._drivers[self._unmarked[order]] == event.driver:
+                own = [order for order, source in enumerate(self._due) if self._drivers[source] == event.driver]
+                for order, onset_s in zip(own, event.onsets_s, strict=False):
+                    if order in self._unmarked:
                         yield self._onset(order), onset_s
             case events.Listened(action="switch", position=int(position)) if position in self._names_at:
                 yield f"switch/{self._names_at[position]}", event.onset_s

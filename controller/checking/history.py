@@ -33,7 +33,7 @@ class Past(NamedTuple):
     def precedent(self) -> Precedent:
         started = self.started
         return Precedent.of(
-            started.stimuli, started.files, self.sources, resumed=self.resumed, simulated=started.simulated
+            started.presented, started.files, self.sources, resumed=self.resumed, simulated=started.simulated
         )
 
 

@@ -17,6 +17,7 @@ from ...study.rig import Rig, read_rig
 from ...study.stimuli import NOT_UTF_8, Entry, Source, Stimulus, gather, read_entries
 from ...study.study import Study
 from ...study.toml import read_toml, toml_text
+from ..contexts import Contexts, gathered, split
 from ..presentations import DISPLAY
 from ..procedures import Outline, Procedure, procedure_of
 from ..procedures.comparison import Comparison
@@ -40,8 +41,9 @@ class Plan:
     study_path: Path
     rig: Rig | None
     rig_path: Path
-    entries: list[Entry]
+    entries: list[Entry]  # those of the contexts come last
     stimuli: list[Stimulus]
+    contexts: list[Stimulus]
     findings: Findings
     home: Home
     past: Past | None
@@ -77,10 +79,11 @@ class Plan:
             study = keep_settings(study, past.started, past.resumed, findings)
         precedent = past.precedent() if past else NO_PRECEDENT
         procedure = procedure_of(study)
-        entries = procedure.entries(study, read_entries(study, study_path, findings, precedent))
-        study, stimuli = procedure.completed(study, entries), gather(entries, findings)
-        listener = "" if simulate else participant
-        return cls(study, study_path, rig, rig_path, entries, stimuli, findings, home, past, precedent, listener)
+        judged, others = split(read_entries(study, study_path, findings, precedent), findings)
+        judged = procedure.entries(study, judged)
+        study, listener = procedure.completed(study, judged), "" if simulate else participant
+        rows = [*judged, *others], gather(judged, findings), gathered(others, len(judged), findings)
+        return cls(study, study_path, rig, rig_path, *rows, findings, home, past, precedent, listener)
 
     @property
     def data_folder(self) -> Path:
@@ -95,13 +98,17 @@ class Plan:
         return media_of(self.entries)
 
     @property
+    def judged(self) -> list[Entry]:
+        return self.entries[: self.contexts[0].views[0]] if self.contexts else self.entries
+
+    @property
     def sequential(self) -> bool:
-        return self.procedure.is_sequential(self.study, self.entries)
+        return self.procedure.is_sequential(self.study, self.judged)
 
     @property
     def outline(self) -> Outline:
         screen = self.rig.display if self.rig and not self.rig.virtual else None
-        return Outline(self.study, self.stimuli, [entry.medium for entry in self.entries], self.sequential, screen)
+        return Outline(self.study, self.stimuli, [entry.medium for entry in self.judged], self.sequential, screen)
 
     @property
     def n_positions(self) -> int:
@@ -165,9 +172,9 @@ class Plan:
     def _inspect_stimuli(self, outline: Outline) -> list[Source]:
         """Return the source of each entry that has no problem."""
         in_a_row = rules.MAX_FAMILIARISED if self.study.design.familiarise else self.procedure.n_intervals(outline)
-        folders = (self.rig_path.parent, self.study_path.parent)
+        folders, contexts = (self.rig_path.parent, self.study_path.parent), Contexts(outline, self.contexts)
         at = Inspection(
-            self.study,
+            self.study.model_copy(update={"picture": contexts.picture}),
             self.rig,
             *folders,
             self.findings,
@@ -182,11 +189,14 @@ class Plan:
         for name, medium in MEDIA.items():
             indices = [index for index, entry in enumerate(self.entries) if entry.medium == name]
             if indices or medium.driver == DISPLAY:  # the screen is checked for its text too
-                extremes = [self.procedure.extremes(outline, index) for index in indices]
+                extremes = [contexts.extremes(index) for index in indices]
                 found.update(
                     zip(indices, medium.inspect([self.entries[i] for i in indices], extremes, at), strict=True)
                 )
-        return [source for _, source in sorted(found.items()) if source]
+        sources = [source for _, source in sorted(found.items()) if source]
+        for problem in contexts.problems(sources) if len(sources) == len(found) else ():
+            self.findings.problem(f"{self.study_path}: {problem}")
+        return sources
 
     def _find_idle_keys(self, simulated: bool) -> None:
         """A study that has run with such a key goes on, since its unfinished sessions would not survive the mending."""
@@ -213,6 +223,7 @@ class Plan:
             study_text=toml_text(self.study_path),
             study_name=self.home.name,
             stimuli=self.stimuli,
+            contexts=self.contexts,
             files={file: digest for source in self.sources for file, digest in files_of(source).items()},
             source_files=[entry.file for entry in self.entries],
             sequential=self.sequential,
@@ -228,11 +239,12 @@ class Plan:
     def question_s(self, response_s: float = ASSUMED_RESPONSE_S) -> float:
         """Return how long one question takes if each stimulus is presented once."""
         study, n_intervals = self.study, self.procedure.n_intervals(self.outline)
-        duration_s = statistics.mean(MEDIA[each.medium].duration_s(each, {}, study) or 0 for each in self.sources)
+        judged = self.sources[: len(self.judged)]
+        duration_s = statistics.mean(MEDIA[each.medium].duration_s(each, {}, study) or 0 for each in judged)
         answering_s = response_s * self.procedure.n_answers(self.outline)
         if not self.sequential:
             return study.design.pause_s + max(answering_s, duration_s)
-        gaps_s = (n_intervals - 1) * self.media[0].gap_s(study)
+        gaps_s = (n_intervals - 1) * media_of(judged)[0].gap_s(study)
         return study.design.pause_s + n_intervals * duration_s + gaps_s + answering_s
 
 

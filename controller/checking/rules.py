@@ -18,13 +18,17 @@ MAX_FAMILIARISED = 12
 
 
 def of_study(outline: Outline, entries: list[Entry], n_positions: int) -> Iterator[str]:
-    study, media = outline.study, set(outline.media)
+    study, media, presented = outline.study, set(outline.media), {entry.medium for entry in entries}
     sizes = Counter(stimulus.group for stimulus in outline.stimuli)
     yield from _of_questions(study)
     yield from _of_placeholders(study)
     if media == {"picture"}:
-        yield from _of_pictures(study, entries)
-    if media == {"sound"} and (idle := sorted(study.picture.model_dump(exclude_defaults=True).keys() - {"background"})):
+        yield from _of_pictures(study, entries[: len(outline.media)])
+    if len(media) < len(presented) and "gap_s" in getattr(study, other := min(presented - media)).model_fields_set:
+        yield f"{other}.gap_s would change nothing, since a context has no gaps of its own. Remove it."
+    if presented == {"picture"} and (idle := sorted(study.sound.model_dump(exclude_defaults=True))):
+        yield f"sound.{idle[0]} would change nothing in a study of pictures. Remove it; they are set under [picture]."
+    if presented == {"sound"} and (idle := sorted({*study.picture.model_dump(exclude_defaults=True)} - {"background"})):
         yield f"picture.{idle[0]} would change nothing in a study of sounds. Remove it; sounds are set under [sound]."
     for column, key in _like_shaping(entries):
         if _letters(column) == _letters(key):
@@ -89,8 +93,6 @@ def _letters(name: str) -> str:
 def _of_pictures(study: Study, entries: list[Entry]) -> Iterator[str]:
     if study.picture.reference and not study.design.reference and study.procedure_name in ("all-pairs", "adaptive"):
         yield "picture.reference says how a reference is shown. To have one, add reference = true under [design]."
-    if idle := sorted(study.sound.model_dump(exclude_defaults=True)):
-        yield f"sound.{idle[0]} would change nothing in a study of pictures. Remove it; they are set under [picture]."
     if study.design.familiarise:
         yield "design.familiarise plays sounds, and this study has none. Remove it; use practice instead."
     if study.design.replays and not study.picture.duration_s:

@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterator
 
 from ...records.compatibility import refuse_newcomer
+from ...stimuli.media import media_of
 from ...study.errors import UserError
+from ...study.files import listing
 from ..procedures.comparison import Comparison
 from ..schedule import balance
 from .columns import suggested
@@ -18,9 +20,12 @@ def summarise(plan: Plan, participants: int | None) -> Iterator[str]:
     minutes = (practice + sum(blocks)) * plan.question_s() / 60
     on_rig = "" if plan.rig is None else " on the virtual rig" if plan.rig.virtual else f" on {plan.rig_path}"
     about = "about " if started.summary.is_adaptive else ""
-    media = " and ".join(medium.plural for medium in plan.media) if len(plan.stimuli) > 1 else plan.entries[0].medium
+    media = " and ".join(medium.plural for medium in media_of(plan.judged))
+    media = media if len(plan.stimuli) > 1 else plan.entries[0].medium
     yield f"{plan.study_path} is ready to run{on_rig}."
     yield f"Stimuli:    {len(plan.stimuli)} {media}, {plan.n_positions} at a time"
+    if plan.contexts:
+        yield f"With them:  {listing([context.name for context in plan.contexts])}"
     yield f"Sampler:    {sampler}" if (sampler := started.summary.sampler) else f"Procedure:  {study.procedure_name}"
     yield from (f"{heading + ':':11} {line}" for heading, line in plan.procedure.describe(started).items())
     yield (

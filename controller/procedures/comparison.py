@@ -12,7 +12,7 @@ from ...protocol.responses.choice import TIE
 from ...protocol.responses.grade import MAX_GRADE
 from ...protocol.trials import Trial
 from ...scaling.text import listed
-from ...study.comparisons import CheckTrials
+from ...study.comparisons import ONE_KIND, CheckTrials
 from ...study.stimuli import Entry, Stimulus
 from ...study.study import ALL_PAIRS, Study
 from . import check_trials, pairs
@@ -168,7 +168,7 @@ class Comparison(Procedure):
         study, design = outline.study, outline.study.design
         names = {outline.media[stimulus.views[0]]: stimulus.name for stimulus in reversed(outline.stimuli)}
         if len(set(outline.media)) > 1:
-            yield f"'{names.get('sound')}' is a sound and '{names.get('picture')}' is not. Keep one kind."
+            yield f"'{names.get('sound')}' is a sound and '{names.get('picture')}' is not. {ONE_KIND}"
         if design.response != "choice" and cls.n_positions(outline) > 2:
             yield f'design.response = "{design.response}" is for pairs. Remove adaptive.set_size.'
         if design.response != "choice" and any(stimulus.name.lower() == TIE for stimulus in outline.stimuli):

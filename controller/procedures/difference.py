@@ -174,7 +174,7 @@ class DifferenceScaling(Procedure):
     def simulate(settings: ObserverSettings, presentation: Prepare, draw: random.Random) -> list[Gesture]:
         """`noise` is that of the decision, so each pair's size gets 1/√2 of it."""
         truth = settings.values[settings.attribute_of_block[presentation.block]]
-        values = [truth[item.source] for item in presentation.items]
+        values = [truth[item.source] for item in presentation.items if item.role != "context"]
         bias = settings.order_bias if presentation.sequential else settings.side_bias
         sizes = abs(values[1] - values[0]), abs(values[-1] - values[-2]) + bias
         felt = Perception(settings, [math.sqrt(2) * size for size in sizes]).felt(draw)

@@ -15,7 +15,7 @@ from ...protocol.items import REFERENCE, Item
 from ...protocol.responses import CategoryPrompt, Ratings, RatingsPrompt, Response
 from ...protocol.trials import Trial
 from ...scaling.text import counted, listed
-from ...study.comparisons import ANCHOR_ROLE
+from ...study.comparisons import ANCHOR_ROLE, ONE_KIND
 from ...study.model import Model
 from ...study.stimuli import Entry, Stimulus
 from ...study.study import Study
@@ -163,7 +163,7 @@ class Rating(Procedure):
         yield from pairs.problems(study, outline.stimuli, needs_references=cls.shows_reference(study))
         yield from lack_of_room(outline)
         if len(set(outline.media)) > 1:
-            yield "the study has sounds and pictures, which cannot be rated together. Keep one kind."
+            yield f"the study has sounds and pictures, which cannot be rated together. {ONE_KIND}"
         if cls.switches(study) and "picture" in outline.media:
             yield "switching is for sounds. Pictures are toggled or flickered by picture.reference."
         if study.picture.reference and not cls.shows_reference(study):

@@ -34,12 +34,13 @@ MEANINGS = {
     "dropped_frames": "Frames that the screen dropped during the presentation.",
     "underruns": "Audio underruns during the presentation.",
     "late": "The presentation began noticeably later than it was due.",
-    "calibration": "The profile of the device that presented the stimuli, or uncalibrated.",
+    "calibration": "The profile of each device that presented the stimuli, joined by |; uncalibrated if one had none.",
     "image_scale": "Screen pixels per pixel of an image file; the least, if the study's images differ in that.",
     "max_image_scale": "The greatest. Both are 1 only if every image was shown pixel for pixel.",
     "practice": "The question was for practice.",
     "retracted": "The experimenter undid the response, and the question was asked again.",
-    "spoilt": "The presentation had an audio underrun, or a timed picture was more than 5% off its duration.",
+    "spoilt": "The presentation had an audio underrun, or a timed picture was more than 5% off its duration or 30 ms "
+    "out of step with a sound.",
     "replaced": "Another participant took over this one's slot in the design.",
     "device": "The driver that took the response.",
     "button": "The device's own name for the button or key.",
@@ -78,9 +79,13 @@ MEANINGS = {
     "role": "What the rated stimulus is on its page, such as the hidden reference or an anchor.",
     "listening_s": "How long each stimulus in `shown` was listened to while switching, joined by |.",
     "reference_listening_s": "How long the reference was listened to.",
-    "left_db_spl": "The equivalent level of each sound at the left ear, joined by |. Empty where it was silent.",
+    "left_db_spl": "The equivalent level of each sound at the left ear, joined by |; for a rating, that of its own "
+    "stimulus. Empty where it was silent.",
     "right_db_spl": "The same at the right ear.",
     "levels_estimated": "Those levels rest on a maker's sensitivity, not on a measurement of sound.",
+    "picture_onset_s": "With sound and picture, each picture's real onset after the trial's first, joined by |.",
+    "sound_onset_s": "The same for each sound.",
+    "real_asynchrony_s": "How much later than its picture each sound really began, if there were as many of both.",
 }
 TYPES = {bool: "logical", int: "integer", float: "number", str: "text"}
 LEADING_COLUMNS = ["study", "participant", "shown", "chosen", "first", "second"]

@@ -1,13 +1,13 @@
 """Tidy rows for each response, from the events of a session."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ...protocol.events import DriverJoined, Event, Judgment, Started
+from ...protocol.events import Asked, DriverJoined, Event, Judgment, Opened, Presented, Scheduled, Started
 from ...protocol.items import REFERENCE
 from ...protocol.responses import CategoryPrompt, NoneInTime, Ratings
-from ...protocol.responses.prompt import Row
+from ...protocol.responses.prompt import Cell, Row
 from .. import journal
 from ..record import Record, telling_kinds
 from ..screens import image_scales
@@ -22,7 +22,7 @@ def session_rows(events: Iterable[Event]) -> list[Row]:
     for event in events:
         record.apply(event)
         if isinstance(event, Judgment):
-            rows += [(event.number, row) for row in tabulator.rows(event)]
+            rows += [(event.number, row) for row in tabulator.rows(event, record)]
         elif isinstance(event, DriverJoined):
             tabulator.note(event, record)
     form = {f"form_{name}": value for values in record.forms.values() for name, value in values.items()}
@@ -34,7 +34,10 @@ def session_rows(events: Iterable[Event]) -> list[Row]:
 
 def journal_rows(path: Path) -> list[Row]:
     started = next(journal.read(path, Started))
-    return session_rows(chain([started], journal.read(path, DriverJoined, *telling_kinds(started))))
+    kinds, opened = {DriverJoined, *telling_kinds(started)}, journal.last(path, Opened)
+    if opened and len({source.medium for source in opened.sources}) > 1:
+        kinds |= {Asked, Scheduled, Presented}
+    return session_rows(chain([started], journal.read(path, *kinds)))
 
 
 class _Tabulator:
@@ -43,6 +46,7 @@ class _Tabulator:
         self.cells = {view: stimulus.columns for stimulus in started.stimuli for view in stimulus.views}
         self.free = list(dict.fromkeys(key for cells in self.cells.values() for key in cells if key != self.by))
         self.calibrations: dict[str, str] = {}
+        self.calibration: str | None = None
         self.levels_estimated = False
         self.scales: tuple[float | None, float | None] = (None, None)
 
@@ -54,14 +58,18 @@ class _Tabulator:
                 None,
             )
         self.calibrations[joined.driver] = device.profile or ("uncalibrated" if device.uncalibrated else "")
+        used = [each for driver in ("audio", "display") if (each := self.calibrations.get(driver))]
+        self.calibration = "uncalibrated" if "uncalibrated" in used else "|".join(used) or None
         if joined.driver == "audio":
             self.levels_estimated = device.levels_estimated
 
-    def rows(self, answer: Judgment) -> list[Row]:
+    def rows(self, answer: Judgment, record: Record) -> list[Row]:
         """A plain choice has one row. Any other trial adds its procedure's columns and its response's own."""
-        own: Row = {f"{ear}_db_spl": _joined(levels) for ear, levels in (answer.levels_db_spl or {}).items()}
+        own: Row = {f"{ear}_db_spl": _cell(levels, 2) for ear, levels in (answer.levels_db_spl or {}).items()}
         if own:
             own["levels_estimated"] = self.levels_estimated
+        for onsets in record.onsets[:1]:
+            own |= {column: _cell(times_s, 4) for column, times_s in onsets.columns().items()}
         if not (trial := answer.details):
             return [self._row(answer, answer.shown.index(answer.chosen), own)]
         response, own = answer.response, own | trial.columns
@@ -86,6 +94,9 @@ class _Tabulator:
         for row, item in zip(rows, trial.candidates, strict=True) if isinstance(response, Ratings) else ():
             row |= {key: self.cells[item.source].get(key) for key in self.free if key not in row}
             row |= {"listening_s": heard_s[item.position]} if heard_s else {}
+            for ear, levels in (answer.levels_db_spl or {}).items():
+                if len(levels) == len(trial.items):
+                    row[f"{ear}_db_spl"] = _cell([levels[trial.items.index(item)]], 2)
         return [self._row(answer, response.index(), row) for row in rows]
 
     def _row(self, answer: Judgment, index: int | None, own: Row) -> Row:
@@ -124,7 +135,7 @@ class _Tabulator:
             "dropped_frames": answer.dropped_frames,
             "underruns": answer.underruns,
             "late": answer.late,
-            "calibration": self.calibrations.get("audio") or self.calibrations.get("display"),
+            "calibration": self.calibration,
             "image_scale": self.scales[0],
             "max_image_scale": self.scales[1],
             "practice": answer.practice,
@@ -155,5 +166,12 @@ class _Tabulator:
         return row
 
 
-def _joined(numbers: Iterable[float | None]) -> str:
-    return "|".join("" if number is None else f"{number:.2f}" for number in numbers)
+def _cell(numbers: Sequence[float | None], decimals: int) -> Cell:
+    """One number stays a number, so that no apostrophe comes before its minus sign."""
+    if len(numbers) == 1:
+        return None if numbers[0] is None else round(numbers[0], decimals)
+    return _joined(numbers, decimals)
+
+
+def _joined(numbers: Iterable[float | None], decimals: int = 2) -> str:
+    return "|".join("" if number is None else f"{number:z.{decimals}f}" for number in numbers)
