@@ -58,7 +58,7 @@ def measure(example, folder):
             simulate(plan, folder / f"data-{size}", f"P{index}", seed=size)
         for name, taken_s in with_data(study, folder / f"data-{size}").items():
             found.setdefault(name, []).append(taken_s)
-    return found | {"`regenerate`": [python("regenerate", str(folder / f"data-{SIZES[0]}" / "P0.sqlite"), 5)]}
+    return found | {"`regenerate`": [python("regenerate", str(folder / f"data-{SIZES[0]}" / "P0.sqlite"), 1)]}
 
 
 if __name__ == "__main__":

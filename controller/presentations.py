@@ -231,7 +231,7 @@ class Presentations:
                 end_s = max(end_s, onset_s + duration_s)
             label, trigger = item.label or self._label(item, labels), item.trigger or self._triggers.get(item.source, 0)
             update = {"label": label, "onset_s": onset_s, "duration_s": duration_s, "trigger": trigger}
-            placed.append(Item(**item.__dict__ | update | {"seed": self.started.seed_of(question, item)}))
+            placed.append(Item.model_validate(item.__dict__ | update | {"seed": self.started.seed_of(question, item)}))
         return placed, end_s
 
     def _label(self, item: Item, labels: Sequence[str]) -> str:
