@@ -30,6 +30,12 @@ class Measure:
         value, low, high = np.quantile(np.asarray(draws), QUANTILES, method="inverted_cdf").tolist()
         return cls(value, (low, high))
 
+    @classmethod
+    def of_rates(cls, draws: ArrayLike) -> "Measure":
+        """A central interval would always exclude 0, so one that is shorter from 0 starts there."""
+        central, top = cls.of_draws(draws), float(np.quantile(np.asarray(draws), 0.95))
+        return cls(central.value, (0.0, top)) if top <= np.ptp(central.interval) else central
+
     @property
     def se(self) -> float:
         return (self.interval[1] - self.interval[0]) / (2 * Z_95)
@@ -48,7 +54,7 @@ class Measure:
     def __format__(self, form: str) -> str:
         if not form:
             return repr(self)
-        return f"{self.value:{form}} [{self.interval[0]:{form}}, {self.interval[1]:{form}}]"
+        return f"{self.value:{form}} [{self.interval[0]:{form}}, {self.interval[1]:{form}}]".replace("inf", "∞")
 
 
 def spread_of_mean(values: ArrayLike, errors: ArrayLike) -> Spread:

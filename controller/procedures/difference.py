@@ -155,10 +155,7 @@ class DifferenceScaling(Procedure):
         counts = DifferenceCounts.of(len(self.levels), quadruples, upper, np.ones(len(upper)))
         if not counts.is_determined:
             return None
-        scale, parameter = (
-            DifferenceScale.of("", counts, reduce_bias=self._selector is not None).scale,
-            self.settings.parameter,
-        )
+        scale, parameter = DifferenceScale.of("", counts).scale, self.settings.parameter
         values = [
             EstimatedValue(
                 stimulus.name,

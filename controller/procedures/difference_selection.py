@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy.special import ndtr
 
 from ...scaling.difference.model import contrasts, hazard
 
@@ -14,6 +15,7 @@ Levels = tuple[int, ...]  # rising; 3 or 4
 MAX_CANDIDATES = 4000
 USUAL_TOP = 10.0  # of a scale, in units of the noise
 SIZE_WEIGHT = 0.05  # of the error in noise units, against that of the scale's shape
+STRAY = 0.1  # an error that is much rarer than this may be a lapse, and says little of the noise
 REPEAT_DISCOUNT = 0.9  # spreads the trials, which a test of the model needs and a participant prefers
 
 
@@ -45,7 +47,7 @@ class DifferenceSelector:
         # The doubt about the size of the whole scale makes no obvious comparison less obvious, so it is left out.
         blur = np.sqrt(1 + 0.6 * (variance - moves[:, -1] ** 2 / covariance[-1, -1]).clip(0))
         z = self._x @ mean / blur
-        information = hazard(z) * hazard(-z) / blur
+        information = np.exp(-(z**2)) / (2 * np.pi * (ndtr(z) + STRAY) * (ndtr(-z) + STRAY) * blur)
         of_shape = moves - np.outer(moves[:, -1], mean / max(mean[-1], 1))
         gain = (1 - SIZE_WEIGHT) * (of_shape**2).sum(axis=1) + SIZE_WEIGHT * (moves**2).sum(axis=1)
         gain *= information / (1 + information * variance)

@@ -17,12 +17,28 @@ from ..input.roles import Assigned
 from ..input.selection import Columns, as_table
 from ..input.trials import DIFFERENCES, places_of, texts, whole_numbers
 from ..text import Grid, aligned, counted, label, listed, notes, p_is, p_value
-from .model import N_REPLICATES, DifferenceCounts
-from .scale import DifferenceScale, mean_scale, pooled_scale
+from .group import mean_scale, pooled_scale
+from .model import DifferenceCounts
+from .scale import DifferenceScale
 from .table import ScaledLevels, is_second, levels_in
 
 MIN_TRIALS_A_LEVEL = 4  # for a scale that counts in a group's mean
 REJECTED_BELOW = 0.02
+CAPTIONS = {
+    "maximum likelihood": "The scale and its SE are the classical ones. The intervals allow for lapses.",
+    "with lapses": "The scale allows for lapses, and the classical estimate does not.",
+    "mean of participants": "The mean over participants, allowing for lapses.",
+    "pooled": "One scale for all answers, allowing for lapses.",
+}
+METHODS = {
+    "maximum likelihood": "A participant's scale is the maximum of the likelihood without lapses, and its intervals "
+    "are those of the model with lapses.",
+    "with lapses": "A participant's scale is the posterior median, with 95% credible intervals.",
+    "mean of participants": "The group's scale is the participants' mean shape, times the mean size of a population "
+    "that was fitted to their likelihoods.",
+    "pooled": "The group's scale was fitted to all answers, and its intervals were widened by a sandwich variance "
+    "over participants.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,31 +87,33 @@ class DifferenceFit:
 
     def tables(self) -> list[tuple[Grid, str]]:
         """The scale, and each participant's noise and fit; each with its caption."""
-        scale, normalised = self.overall.scale, self.overall.normalised
+        overall, scale = self.overall, self.overall.scale
+        columns = {"Scale": scale.values, "2.5%": scale.interval[:, 0], "97.5%": scale.interval[:, 1]}
+        if overall.estimator == "maximum likelihood":
+            columns |= {"SE": scale.se, "With lapses": overall.with_lapses}
+        elif overall.classical:
+            columns["Classical"] = overall.classical.values
         rows = [
-            [name, *(f"{value:z.3f}" for value in (scale.values[level], *scale.interval[level], scale.se[level]))]
-            + ([f"{normalised[level]:z.3f}"] if normalised else [])
+            [name, *(f"{values[level]:z.3f}" for values in columns.values())]
+            + ([f"{overall.normalised[level]:z.3f}"] if overall.normalised else [])
             for level, name in enumerate(self.levels.names)
         ]
-        headings = ["Stimulus", "Scale", "2.5%", "97.5%", "SE", "Normalised"][: len(rows[0])]
-        caption = f"In units of the decision noise, with the first level at 0. Estimate: {self.overall.estimator}."
+        headings = ["Stimulus", *columns, "Normalised"][: len(rows[0])]
+        caption = f"In units of the decision noise, with the first level at 0. {CAPTIONS[overall.estimator]}"
         people = [
             [
                 each.participant or "All",
                 f"{each.n_trials:,}",
                 f"{each.sigma:.3f}" if each.sigma else "",
-                f"{each.loglik:.2f}",
+                f"{each.lapse:.2f}",
                 f"{each.goodness['X2']:.1f}",
                 p_value(each.goodness["p"]),
             ]
             for each in self.people
             if each.goodness
         ]
-        fit = "σ is the noise on the normalised scale. A small p means more stray answers than the model expects."
-        grids = [
-            ((headings, rows), caption),
-            ((["Participant", "Trials", "σ", "Log-likelihood", "X²", "p"], people), fit),
-        ]
+        fit = "σ is the noise on the normalised scale, and lapses are random presses. A small p means a bad fit."
+        grids = [((headings, rows), caption), ((["Participant", "Trials", "σ", "Lapses", "X²", "p"], people), fit)]
         return grids if people else grids[:1]
 
     def __repr__(self) -> str:
@@ -114,15 +132,23 @@ class DifferenceFits(ConditionFits[DifferenceFit]):
 
         found = about(
             [each for each in fit.people if each.is_separated],
-            "some scale predicts the answers without error, so the likelihood has no maximum. The estimate is the "
-            "bias-reduced one, and its size in noise units only a lower bound. Use closer levels, or more trials.",
+            "some scale predicts the answers without error, so there is no classical estimate. The shape holds, but "
+            "the size in noise units is only a lower bound. Use closer levels, or more trials.",
         )
         for each in fit.people:
             if each.goodness and each.goodness["p"] < REJECTED_BELOW:
-                found += about([each], f"the model fits badly ({p_is(each.goodness['p'])}); lapses shrink a scale.")
+                found += about([each], f"the model fits badly ({p_is(each.goodness['p'])}). Check the levels' order.")
         found += about(
             [each for each in fit.people if each.scale[-1].interval[1] < 0],
             "the scale falls. If the question was which pair is more alike, swap 0 and 1 in 'resp'.",
+        )
+        found += about(
+            [each for each in fit.people if each.scale[-1].interval[0] <= 0 <= each.scale[-1].interval[1]],
+            "the last level does not clearly differ from the first. The answers may be guesses.",
+        )
+        found += about(
+            [each for each in fit.people if each.estimator == "maximum likelihood" and each.lapse.interval[0] > 0.005],
+            "there are lapses, which shrink the classical scale. Prefer the one with lapses.",
         )
         if fit.unscaled:
             left_out = "" if fit.overall.estimator == "pooled" else " The group's mean leaves them out."
@@ -135,20 +161,12 @@ class DifferenceFits(ConditionFits[DifferenceFit]):
 
     def methods(self) -> list[str]:
         estimators = {each.estimator for fit in self for each in (fit.overall, *fit.people)}
-        reduced = "Firth's bias reduction (Kosmidis & Firth, 2009)"
-        sentences = {
-            "maximum likelihood": "A participant's scale was estimated by maximum likelihood, with Wald intervals.",
-            "bias-reduced": f"Where trials were chosen adaptively or no maximum existed, the estimate used {reduced}.",
-            "mean of participants": f"The group's scale is the mean of the participants', each with {reduced}, and "
-            "has Student's t intervals.",
-            "pooled": f"The group's scale was fitted to all answers with {reduced}, and has intervals from a sandwich "
-            "variance over participants.",
-        }
         return [
             "Difference scales were fitted with an equal-variance Gaussian model (Maloney & Yang, 2003), in units of "
             "the decision noise and with the first level at 0.",
-            *(sentence for name, sentence in sentences.items() if name in estimators),
-            f"Pearson's X² was tested by a parametric bootstrap with {N_REPLICATES} replicates.",
+            "The model had a free lapse rate and weak priors, and was integrated by expectation propagation.",
+            *(sentence for name, sentence in METHODS.items() if name in estimators),
+            "Pearson's X² was tested against experiments replicated from the posterior.",
         ]
 
     def _paragraphs(self) -> Sequence[Sequence[str]]:
@@ -183,7 +201,8 @@ def fit_mlds(
 
     Returns
     -------
-    A fit for each condition, whose `scale` is in units of the decision noise with the first level at 0.
+    A fit for each condition, whose `scale` is in units of the decision noise with the first level at 0. It allows for
+    lapses; only a participant in a table from elsewhere gets the classical maximum of the likelihood.
 
     Raises `Refusal` for a table that it cannot read, or whose trials do not fix every level.
     """
@@ -217,12 +236,13 @@ def _fit(stimuli: pd.DataFrame | None, group: dict[str, str], everything: pd.Dat
         for name, own in counts.items()
         if len(counts) == 1 or (own.trials.sum() >= MIN_TRIALS_A_LEVEL * n_levels and own.is_determined)
     }
-    is_adaptive = "adaptive" in rows and bool(flags(rows, "adaptive").any())
-    people = [DifferenceScale.of(name, own, is_adaptive) for name, own in scaled.items()]
+    people = [DifferenceScale.of(name, own) for name, own in scaled.items()]
+    if not is_export(rows) and not ("adaptive" in rows and flags(rows, "adaptive").any()):
+        people = [person.as_classical() for person in people]  # as the R package MLDS would give for this table
     if len(counts) == 1:
         overall = people[0]
     elif len(scaled) >= max(len(counts) / 2, 2):
-        overall = mean_scale([*scaled.values()])
+        overall = mean_scale(people)
     else:
         overall = pooled_scale(everyone, [*counts.values()])
     is_triad = texts(rows, "s4") == ""

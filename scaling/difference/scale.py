@@ -1,18 +1,17 @@
-"""A difference scale with its intervals: of one participant, or of a group."""
+"""A difference scale with its intervals."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from ..choices import Floats
-from ..inference import Z_95, Spread
-from ..measure import Measure, measure_fields, spread_of_mean
-from .model import DifferenceCounts
+from ..inference import Z_95
+from ..measure import QUANTILES, Measure, measure_fields
+from .model import ClassicalScale, DifferenceCounts
+from .posterior import ScalePosterior
 
-Estimator = Literal["maximum likelihood", "bias-reduced", "mean of participants", "pooled"]
+Estimator = Literal["maximum likelihood", "with lapses", "mean of participants", "pooled"]
 
 
 @dataclass(frozen=True)
@@ -24,22 +23,19 @@ class LevelValues:
     interval: Floats
 
     @classmethod
-    def of(cls, values: Floats, spread: Spread) -> "LevelValues":
+    def of(cls, values: Floats, low: Floats, high: Floats) -> "LevelValues":
         """From those of all levels but the first, which is 0."""
-        values, se, half_width = (np.append(0.0, each) for each in (values, spread.se, spread.half_width))
-        return cls(values, se, values[:, None] + np.outer(half_width, [-1, 1]))
+        values, low, high = (np.append(0.0, each) for each in (values, low, high))
+        return cls(values, (high - low) / (2 * Z_95), np.transpose([low, high]))
 
-    def moved_to(self, values: Floats) -> "LevelValues":
-        return LevelValues(values, self.se, self.interval + (values - self.values)[:, None])
+    @classmethod
+    def of_draws(cls, draws: Floats) -> "LevelValues":
+        return cls.of(*np.quantile(draws, QUANTILES, axis=0))
 
-    def skewed(self) -> "LevelValues":
-        """With intervals that, for the size of the whole scale, are symmetrical in its logarithm.
-
-        A larger scale has larger errors, so the truth can lie further above an unbiased estimate than below it.
-        """
-        share = min(Z_95 * self.se[-1] / abs(self.values[-1]), 1.0) if self.values[-1] else 1.0
-        around = (self.interval - self.values[:, None]) * np.sinh(share) / share
-        return replace(self, interval=self.values[:, None] * np.cosh(share) + around)
+    def reaching(self, values: Floats) -> "LevelValues":
+        """With other estimates, and intervals that reach them."""
+        low, high = self.interval.T
+        return LevelValues(values, self.se, np.transpose([np.minimum(low, values), np.maximum(high, values)]))
 
     def __getitem__(self, level: int) -> Measure:
         low, high = self.interval[level].tolist()
@@ -55,19 +51,38 @@ class DifferenceScale:
     estimator: Estimator
     scale: LevelValues
     normalised: LevelValues | None
-    counts: DifferenceCounts | None = None  # of one participant
-    is_separated: bool = False
+    lapse: Measure  # the share of random presses
+    posterior: ScalePosterior | None = None  # of one participant
+    classical: ClassicalScale | None = None  # the same, if the likelihood without lapses has a maximum
 
     @classmethod
-    def of(cls, participant: str, counts: DifferenceCounts, reduce_bias: bool) -> "DifferenceScale":
-        maximum, n_trials = counts.maximum(), int(counts.trials.sum())
-        reduced, reduced_shape = _own_scales(counts, counts.bias_reduced)
-        if maximum is None or reduce_bias:
-            return cls(participant, n_trials, "bias-reduced", reduced.skewed(), reduced_shape, counts, maximum is None)
-        # The maximum understates the noise, and with it the errors of the normalised scale.
-        scale, shape = _own_scales(counts, maximum)
-        normalised = shape and reduced_shape and reduced_shape.moved_to(shape.values)
-        return cls(participant, n_trials, "maximum likelihood", scale, normalised, counts)
+    def of(cls, participant: str | None, counts: DifferenceCounts) -> "DifferenceScale":
+        posterior = ScalePosterior.of(counts)
+        scale = LevelValues.of_draws(posterior.values)
+        normalised = LevelValues.of_draws(posterior.shapes) if scale.interval[-1, 0] > 0 else None
+        lapse, n_trials = Measure.of_rates(posterior.lapses), int(counts.trials.sum())
+        return cls(participant, n_trials, "with lapses", scale, normalised, lapse, posterior, counts.classical())
+
+    def as_classical(self) -> "DifferenceScale":
+        """With the estimates that other programs give. Their own intervals fail under lapses, so these stay."""
+        if not self.classical:
+            return self
+        values = self.classical.values
+        scale = replace(self.scale.reaching(values), se=self.classical.se)
+        normalised = self.normalised and self.normalised.reaching(values / values[-1])
+        return replace(self, estimator="maximum likelihood", scale=scale, normalised=normalised)
+
+    @property
+    def with_lapses(self) -> Floats:
+        """The values that allow for lapses, also where `scale` has the classical ones."""
+        if self.posterior and self.estimator == "maximum likelihood":
+            return LevelValues.of_draws(self.posterior.values).values
+        return self.scale.values
+
+    @property
+    def is_separated(self) -> bool:
+        """Whether some scale predicts the answers without error."""
+        return self.posterior is not None and self.classical is None
 
     @property
     def sigma(self) -> Measure | None:
@@ -75,13 +90,9 @@ class DifferenceScale:
         return self.scale[-1].mapped(lambda top: 1 / top) if self.normalised else None
 
     @property
-    def loglik(self) -> float | None:
-        return self.counts and self.counts.loglik(self.scale.values[1:])
-
-    @cached_property
     def goodness(self) -> dict[str, float] | None:
-        """Pearson's `X2`, and its `p` by a parametric bootstrap."""
-        return self.counts and dict(zip(("X2", "p"), self.counts.goodness(), strict=True))
+        """Pearson's `X2`, and its posterior predictive `p`."""
+        return self.posterior and dict(zip(("X2", "p"), self.posterior.goodness, strict=True))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -90,56 +101,12 @@ class DifferenceScale:
             "scale": self.scale.values.tolist(),
             "scale_se": self.scale.se.tolist(),
             "scale_interval": self.scale.interval.tolist(),
+            "scale_with_lapses": self.with_lapses.tolist(),
+            "scale_classical": self.classical and self.classical.values.tolist(),
             "normalised": self.normalised and self.normalised.values.tolist(),
             "normalised_interval": self.normalised and self.normalised.interval.tolist(),
-            **measure_fields(sigma=self.sigma),
-            "loglik": self.loglik,
+            **measure_fields(sigma=self.sigma, lapse=self.lapse),
+            "loglik": self.classical and self.classical.loglik,
             "goodness": self.goodness,
             "separated": self.is_separated,
         }
-
-
-def mean_scale(people: Sequence[DifferenceCounts]) -> DifferenceScale:
-    """The mean of the bias-reduced scales. Maximum likelihood stretches each one, which more people would not cure."""
-    scales = [_own_scales(counts, counts.bias_reduced) for counts in people]
-    normalised = [own for _, own in scales if own]
-    return DifferenceScale(
-        None,
-        int(sum(counts.trials.sum() for counts in people)),
-        "mean of participants",
-        _mean([own for own, _ in scales]),
-        _mean(normalised) if len(normalised) > 1 else None,
-    )
-
-
-def pooled_scale(everyone: DifferenceCounts, people: Sequence[DifferenceCounts]) -> DifferenceScale:
-    """One scale for all answers, with a sandwich variance over participants. For many people with few trials each."""
-    values, n = everyone.bias_reduced, len(people)
-    covariance = np.linalg.inv(everyone.information(values))
-    influence = np.array([counts.score(values) for counts in people]) @ covariance * np.sqrt(n / (n - 1))
-    scales = _both_scales(values, covariance, influence - influence.mean(axis=0))
-    return DifferenceScale(None, int(everyone.trials.sum()), "pooled", *scales)
-
-
-def _own_scales(counts: DifferenceCounts, values: Floats) -> tuple[LevelValues, LevelValues | None]:
-    return _both_scales(values, np.linalg.inv(counts.information(values)))
-
-
-def _both_scales(
-    values: Floats, covariance: Floats, influence: Floats | None = None
-) -> tuple[LevelValues, LevelValues | None]:
-    def through(result: Floats, jacobian: Floats) -> LevelValues:
-        se = np.sqrt(np.abs(np.diag(jacobian @ covariance @ jacobian.T)))
-        spread = Spread(se) if influence is None else Spread(se, influence @ jacobian.T, len(influence))
-        return LevelValues.of(result, spread)
-
-    identity = np.eye(len(values))
-    scale, top = through(values, identity), values[-1]
-    if scale.interval[-1, 0] <= 0:
-        return scale, None
-    return scale, through(values / top, (identity - np.outer(values / top, identity[-1])) / top)
-
-
-def _mean(scales: Sequence[LevelValues]) -> LevelValues:
-    values, errors = [scale.values[1:] for scale in scales], [scale.se[1:] for scale in scales]
-    return LevelValues.of(np.mean(values, axis=0), spread_of_mean(values, errors))

@@ -62,14 +62,26 @@ def test_an_observer_without_noise_gets_a_finite_scale_of_the_right_shape():
     json.dumps(fits.to_dict(), allow_nan=False)
 
 
-def test_intervals_cover_and_the_groups_mean_is_not_stretched():
+@pytest.mark.parametrize("lapses", [0, 0.05])
+def test_intervals_cover_with_and_without_lapses_and_the_groups_mean_has_the_true_size(lapses):
     random = np.random.default_rng(0)
-    scale = difference_scale(random, top=8)
-    (fit,) = fit_mlds(pd.concat(judge_differences(scale, random).assign(observer=i) for i in range(80)))
+    scale = difference_scale(random, top=10)
+    (fit,) = fit_mlds(pd.concat(judge_differences(scale, random, lapses=lapses).assign(observer=i) for i in range(40)))
     held = [(low <= scale) & (scale <= high) for low, high in (person.scale.interval.T for person in fit.people)]
     assert np.mean(held, axis=0)[1:].mean() >= 0.88
-    assert np.mean([person.scale.values[-1] for person in fit.people]) > 8.5
-    assert fit.scale.iloc[-1] == pytest.approx(8, abs=0.45)
+    assert abs(np.mean([person.scale.values[-1] for person in fit.people]) - 10) > 1.2  # the classical estimates
+    assert fit.scale.iloc[-1] == pytest.approx(10, abs=0.9)
+
+
+def test_many_trials_show_the_lapse_rate_and_a_scale_that_it_has_not_shrunk():
+    fits = fit_mlds(judge_differences(2.5 * SCALE, np.random.default_rng(0), 3, 400, lapses=0.05))
+    assert fits[0].overall.lapse.value == pytest.approx(0.05, abs=0.01) and "Prefer the one with lapses" in repr(fits)
+    assert fits[0].overall.with_lapses == pytest.approx(2.5 * SCALE, abs=0.5) and fits[0].scale.iloc[-1] < 8
+
+
+def test_guesses_give_no_scale_and_swapped_answers_a_falling_one():
+    assert "may be guesses" in repr(fit_mlds(judged(lapses=1)))
+    assert "The scale falls" in repr(fit_mlds(judged().assign(resp=lambda table: 1 - table["resp"])))
 
 
 def test_many_people_with_few_trials_each_get_a_pooled_scale():
@@ -78,12 +90,13 @@ def test_many_people_with_few_trials_each_get_a_pooled_scale():
     assert fit.overall.estimator == "pooled" and fit.scale.to_numpy() == pytest.approx(SCALE, abs=0.3)
 
 
-def test_the_test_of_fit_finds_lapses_and_seldom_a_good_observer():
-    def rejected(lapses):
-        tables = (judge_differences(2.5 * SCALE, np.random.default_rng(s), 3, 20, lapses) for s in range(12))
-        return sum(fit_mlds(table)[0].overall.goodness["p"] < 0.05 for table in tables)
+def test_the_test_of_fit_finds_levels_out_of_order_and_takes_lapses_for_no_misfit():
+    def rejected(order, lapses):
+        tables = (judge_differences(2.5 * SCALE, np.random.default_rng(s), 3, 20, lapses) for s in range(8))
+        renamed = (table.replace({name: dict(enumerate(order, 1)) for name in table.columns[:3]}) for table in tables)
+        return sum(fit_mlds(table)[0].overall.goodness["p"] < 0.05 for table in renamed)
 
-    assert rejected(0.0) <= 3 and rejected(0.06) >= 9
+    assert rejected([1, 2, 3, 4, 5, 6, 7], 0.06) <= 2 and rejected([1, 5, 3, 4, 2, 6, 7], 0) >= 7
 
 
 @pytest.mark.parametrize(
@@ -107,4 +120,4 @@ def test_the_command_picks_the_model_and_the_report_has_the_scale_and_its_method
     table.to_csv(path := tmp_path / "triads.csv", sep=";", index=False)
     assert "Difference scale from triads: 420 judgments by 3 participants" in command("report", path)
     page = (tmp_path / "triads-report.html").read_text(encoding="utf-8")
-    assert "<svg" in page and "Maloney &amp; Yang, 2003" in page and "mean of the participants" in page
+    assert "<svg" in page and "Maloney &amp; Yang, 2003" in page and "mean shape" in page
