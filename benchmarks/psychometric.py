@@ -1,6 +1,6 @@
 """Psychometric fits beside psignifit's, and how often their intervals hold the truth.
 
-`python benchmarks/psychometric.py peer` compares, and `coverage [N]` simulates N observers of each kind.
+`python benchmarks/psychometric.py peer` compares. `coverage [N]` and `widths [N]` simulate N observers of each kind.
 """
 
 import json
@@ -16,9 +16,10 @@ import peers
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from psyrig.controller.tracks import create
 from psyrig.scaling import fit_psychometric
-from support.curves import TASKS, Hearer, covers
+from support.curves import TASKS, Hearer, covers, short_run
 
 TARGET = 0.794
+FIRST_SEED = 100  # the priors were chosen on other seeds
 PSIGNIFIT = """
 import json, sys, time, warnings
 import numpy as np, psignifit
@@ -104,6 +105,34 @@ def coverage(n):
             )
 
 
+def widths_after_short_runs(n, size=12):
+    """Ratios are the median of the estimate over the truth. The observers also make up groups."""
+    print("Run | true width | live | fit | its width covered | threshold covered | group | its width covered")
+    runs = [
+        ("match", "bayes", 24, "normal", (4, 12, 25)),
+        ("match", "bayes", 24, "logistic", (12,)),
+        ("match", "up-down", 24, "normal", (4, 12, 25)),
+        ("yes-no", "bayes", 30, "normal", (12,)),
+        ("2afc", "bayes", 45, "weibull", (6, 12, 24)),
+        ("2afc", "up-down", 60, "weibull", (12,)),
+    ]
+    for index, (task, method, trials, shape, widths) in enumerate(runs):
+        for width in widths:
+            random, people, groups = np.random.default_rng([FIRST_SEED, index, width]), [], []
+            for _ in range(n // size):
+                made = [short_run(random, task, method, trials, width, shape) for _ in range(size)]
+                table = pd.concat(own.assign(participant=i) for i, (_, own, _) in enumerate(made))
+                (fit,) = fit_psychometric(table, task=task, shape=shape, target=made[0][0].target)
+                groups.append([fit.function.width.value / width, covers(fit.function.width, width)])
+                for (track, _, truth), found in zip(made, (person.function for person in fit.people), strict=True):
+                    held = covers(found.width, width), covers(found.level_at(track.target), truth)
+                    people.append([track.estimate().width / width, found.width.value / width, *held])
+            (live, own, *_), (*_, width_held, held) = np.median(people, axis=0), np.mean(people, axis=0)
+            group = f"{np.median(groups, axis=0)[0]:.2f} | {np.mean(groups, axis=0)[1]:.0%}"
+            cells = f"{width} | {live:.2f} | {own:.2f} | {width_held:.1%} | {held:.1%} | {group}"
+            print(f"{task}, {method}, {trials} trials, {shape} | {cells}", flush=True)
+
+
 def group_coverage(n):
     print("Group, tracks of 60 | mean threshold covered")
     for size in (4, 12):
@@ -131,5 +160,7 @@ if __name__ == "__main__":
         coverage(n_observers)
         group_coverage(n_observers // 2)
         d_prime_coverage(n_observers)
+    elif sys.argv[1:2] == ["widths"]:
+        widths_after_short_runs(int(sys.argv[2]) if sys.argv[2:] else 240)
     else:
         beside_psignifit()

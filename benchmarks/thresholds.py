@@ -3,6 +3,8 @@
 Two alternatives, a range of 50 dB in steps of 1 dB, thresholds at 79.4% anywhere in its middle 28 dB, lapses up to 4%.
 questplus gets a grid of exactly the Weibull observers' slopes and lapses. It is too slow for thousands of observers, so
 they meet `QuestTwin`, the same rule in NumPy. The real one is timed, and must choose the levels that its twin does.
+The error of 3-down-1-up rests on a few tracks that an early lapse held up, so it takes 100,000 observers. They meet
+`up_down_twin` all at once, which must give the estimates that psyrig's track does.
 
     python benchmarks/thresholds.py [speed] [alone] [curves] [stopping]
 """
@@ -79,18 +81,55 @@ def entropy(p):
     return -p * np.log(p) - (1 - p) * np.log(1 - p)
 
 
+def up_down_twin(proportions, luck, counts):
+    """The estimates by count and observer. An answer is correct if its `luck` is below the proportion at its level."""
+    everyone, estimates = np.arange(len(proportions)), []
+    place, run, direction, n = np.full(len(everyone), len(LEVELS) - 1), *np.zeros((3, len(everyone)), int)
+    sums = np.zeros((len(everyone), counts[-1] + 1), np.int16)  # of the first so many reversals
+    for trial in range(counts[-1]):
+        correct = luck[trial] < proportions[everyone, place]
+        run = (run % 3 + 1) * correct
+        move = np.select([~correct, run == 3], [1, -1])
+        sums[everyone, n + 1] = sums[everyone, n] + place
+        n = n + (move * direction < 0)
+        place = np.clip(place + move * np.array([8, 4, 2])[np.minimum(n // 2, 2)], 0, len(LEVELS) - 1)
+        direction = np.where(move, move, direction)
+        if trial + 1 in counts:
+            used = np.maximum((n - 4) // 2 * 2, 2)
+            mean = (sums[everyone, n] - sums[everyone, np.maximum(n - used, 0)]) / used
+            estimates.append(LEVELS[0] + np.where(n > 1, mean, place))
+    return np.array(estimates)
+
+
+def up_down_errors(kind, counts, n_observers):
+    draw = np.random.default_rng(FIRST_SEED)
+    thresholds, luck = true_threshold(draw, kind, (n_observers, 1)), draw.random((counts[-1], n_observers), np.float32)
+    proportions = true_function(draw, thresholds, kind)
+    estimates = up_down_twin(proportions, luck, counts)
+    for index in range(20):
+        track = new_track("up-down", index)
+        for chance in luck[:, index]:
+            track.record(level := track.next_level(), chance < proportions[index, int(level - LEVELS[0])])
+        assert track.limit or np.isclose(track.estimate().value, estimates[-1, index]), "the track and its twin differ"
+    return np.stack([estimates.T - thresholds, np.zeros(estimates.T.shape)], axis=-1)
+
+
 def new_track(name, seed, **options):
     from psyrig.controller.tracks import create
 
     return QuestTwin() if name == "questplus" else create(name, LEVELS, CHANCE, TARGET, seed, **options)
 
 
-def observer(draw, threshold, kind="Weibull, slopes 2 to 4"):
+def true_function(draw, threshold, kind):
     from psyrig.scaling.psychometric.shapes import SHAPES, weibull_width_db
 
     shape, *slopes = OBSERVERS[kind]
-    width, lapse = weibull_width_db(draw.uniform(*slopes)), draw.uniform(0, 0.04)
-    correct = SHAPES[shape].proportion(LEVELS, threshold, width, CHANCE, lapse, TARGET)
+    slope, lapse = draw.uniform(*slopes, np.shape(threshold)), draw.uniform(0, 0.04, np.shape(threshold))
+    return SHAPES[shape].proportion(LEVELS, threshold, weibull_width_db(slope), CHANCE, lapse, TARGET)
+
+
+def observer(draw, threshold, kind="Weibull, slopes 2 to 4"):
+    correct = true_function(draw, threshold, kind)
     return lambda level: draw.random() < correct[int(level - LEVELS[0])]
 
 
@@ -99,8 +138,8 @@ def judged(track, threshold):
     return value - threshold, low <= threshold <= high
 
 
-def true_threshold(draw, kind):
-    return draw.uniform(-47, -3) if kind == list(OBSERVERS)[-1] else draw.uniform(-39, -11)
+def true_threshold(draw, kind, size=None):
+    return draw.uniform(*((-47, -3) if kind == list(OBSERVERS)[-1] else (-39, -11)), size)
 
 
 def alone(name, kind, seed, counts):
@@ -141,14 +180,20 @@ def on_curve(kind, seed, counts):
     return results
 
 
+def needed(counts, squares):
+    """The goal is met for good from here on, between two counts on logarithmic axes."""
+    worst_later = np.maximum.accumulate(np.sqrt(squares[::-1]))
+    return np.exp(np.interp(np.log(GOAL_DB), np.log(worst_later), np.log(counts[::-1]), np.nan, np.nan))
+
+
 def report(name, counts, results):
-    """`results` holds the error and whether the interval covered, by observer and count."""
-    errors, covered = np.sqrt(np.mean(results[..., 0] ** 2, axis=0)), results[..., 1].mean(axis=0)
-    # The goal is met for good from here on, between two counts on logarithmic axes.
-    worst_later = np.maximum.accumulate(errors[::-1])
-    needed = np.exp(np.interp(np.log(GOAL_DB), np.log(worst_later), np.log(counts[::-1]), np.nan, np.nan))
+    """`results` holds the error and whether the interval covered, by observer and count. ± is a standard error."""
+    squares, covered = results[..., 0] ** 2, results[..., 1].mean(axis=0)
+    parts = np.array([part.mean(axis=0) for part in np.array_split(squares, 100)])
+    resampled = [needed(counts, each.mean(axis=0)) for each in np.random.default_rng(0).choice(parts, (200, 100))]
+    errors, trials = np.sqrt(squares.mean(axis=0)), needed(counts, squares.mean(axis=0))
     cells = (f"{n}: {e:.2f}" + (f" ({c:.1%})" if c else "") for n, e, c in zip(counts, errors, covered, strict=True))
-    print(f"  {name:10} {GOAL_DB} dB at {needed:4.0f}  ", "  ".join(cells), flush=True)
+    print(f"  {name:10} {GOAL_DB} dB at {trials:5.1f} ± {np.std(resampled):.1f}  ", "  ".join(cells), flush=True)
 
 
 def seeds(count):
@@ -185,15 +230,23 @@ def measure_alone():
     print("Trials: RMS error in dB (coverage of the 95% interval)")
     for index, kind in enumerate(OBSERVERS):
         print(kind)
-        for name in ("bayes", "questplus", "up-down"):
-            counts = [30, 60, 80, 100, 120, 160, 240] if name == "up-down" else [20, 30, 40, 50, 60, 70, 80, 120]
-            report(name, counts, np.array([alone(name, kind, seed, counts) for seed in seeds(500 if index else 3000)]))
+        for name in ("bayes", "questplus"):
+            counts = [30, 40, 50, 60, 70, 90] if index else [30, 45, 50, 55, 60] + [65] * (name == "questplus")
+            results = [alone(name, kind, seed, counts) for seed in seeds(1500 if index else 12_000)]
+            report(name, counts, np.array(results))
+        counts = [60, 70, 80, 90, 100, 110, 120, 160, 240]
+        report("up-down", counts, up_down_errors(kind, counts, 100_000))
+        covered = np.mean([alone("up-down", kind, seed, [60])[0][1] for seed in seeds(600)])
+        print(f"  its interval covers {covered:.1%} after 60")
 
 
 def measure_curves():
-    counts = [20, 25, 30, 35, 40, 60]
     print("Trials for each of 8 conditions: RMS error in dB (coverage)")
-    for kind, observers in ("smooth", 400), ("notch", 600), ("unrelated", 150):
+    for kind, observers, counts in (
+        ("smooth", 1000, [20, 25, 28, 30, 32]),
+        ("notch", 800, [10, 20, 30, 40, 50]),
+        ("unrelated", 150, [20, 30, 40, 50, 60]),
+    ):
         results = np.array([on_curve(kind, seed, counts) for seed in seeds(observers)])
         report(kind, counts, results.swapaxes(1, 2).reshape(-1, len(counts), 2))
         if kind == "notch":
@@ -203,7 +256,7 @@ def measure_curves():
 def measure_stopping():
     for kind in OBSERVERS:
         results = []
-        for seed in seeds(500):
+        for seed in seeds(1000):
             draw, track = np.random.default_rng(seed), new_track("bayes", seed, precision=1.5, trials=300)
             respond = observer(draw, threshold := true_threshold(draw, kind), kind)
             while not track.ending:

@@ -138,10 +138,33 @@ def _draw_thresholds(
                     person.function.threshold.value
                 )
     for values in people.values():
-        axes.plot(places, values, ".-" if is_curve else ".", color=colour, alpha=0.25, linewidth=0.7)
+        axes.plot(
+            places + (0 if is_curve else 0.08),
+            values,
+            ".-" if is_curve else ".",
+            color=colour,
+            alpha=0.25,
+            linewidth=0.7,
+        )
     found = np.array([(t.value, *t.interval) if (t := fit.threshold) else [np.nan] * 3 for fit in fits])
     axes.vlines(places, *np.where(np.isfinite(found), found, found[:, :1]).T[1:], color=colour)
     axes.plot(places, found[:, 0], "o-" if is_curve else "o", color=colour, label=name)
+
+
+@styled
+def proportions_figure(fits: Sequence[PsychometricFit]) -> Figure:
+    axes = (figure := new_figure(7, 1.3 + 0.3 * len(fits))).subplots()
+    for height, fit in enumerate(fits):
+        proportion = fit.overall.levels[0].proportion
+        own = [each.proportion.value for person in fit.people for each in person.levels if len(fit.people) > 1]
+        axes.plot(own, [height + 0.2] * len(own), ".", color=BLUE, alpha=0.25)
+        axes.vlines(fit.task.chance, height - 0.5, height + 0.5, color=GREY, linewidth=0.8)
+        axes.hlines(height, *proportion.interval, color=BLUE)
+        axes.plot(proportion.value, height, "o", color=BLUE)
+    axes.set_yticks(range(len(fits)), [short(", ".join(fit.group.values())) for fit in fits])
+    axes.set(xlabel="Proportion correct", xlim=(0, 1.02), ylim=(len(fits) - 0.5, -0.5))
+    axes.grid(axis="x")
+    return figure
 
 
 @styled

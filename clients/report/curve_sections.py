@@ -21,7 +21,8 @@ def psychometric_sections(fits: PsychometricFits) -> list[Section]:
         for place, fit in enumerate(fits)
     ]
     title = "Psychometric functions" if any(person.function for fit in fits for person in fit.people) else "Sensitivity"
-    return [Section("Thresholds", _across(fits.fits)), Section(title, [part for each in conditions for part in each])]
+    parts = [*_performance(fits.fits), *(part for each in conditions for part in each)]
+    return [Section("Thresholds", _across(fits.fits)), Section(title, parts)]
 
 
 def difference_sections(fits: DifferenceFits) -> list[Section]:
@@ -47,12 +48,28 @@ def _across(fits: Sequence[PsychometricFit]) -> list[Part]:
     for fit in fits:
         if any(person.function for person in fit.people):
             alike.setdefault((str(fit.variation), fit.form.is_log), []).append(fit)
-    caption = "With 95% intervals. In a group, faint marks are its people. A triangle is a threshold beyond the levels."
     parts: list[Part] = [
-        Chart(figures.thresholds_figure(some), caption, "thresholds") for some in alike.values() if len(some) > 1
+        Chart(figures.thresholds_figure(some), _thresholds_caption(some), "thresholds")
+        for some in alike.values()
+        if len(some) > 1
     ]
     grid = summary.overview_grid(fits)
     return [*parts, PageTable(*grid)] if grid else parts
+
+
+def _thresholds_caption(fits: Sequence[PsychometricFit]) -> str:
+    people = " Faint marks are the participants." if any(len(fit.people) > 1 for fit in fits) else ""
+    is_beyond = any(person.function and person.function.beyond for fit in fits for person in fit.people)
+    return f"With 95% intervals.{people}" + (" A triangle is a threshold beyond the levels." if is_beyond else "")
+
+
+def _performance(fits: Sequence[PsychometricFit]) -> list[Part]:
+    """Of the conditions in which nothing varied."""
+    if not (unvaried := [fit for fit in fits if fit.d_prime and not fit.function][:MAX_DRAWN]):
+        return []
+    people = " Faint marks are the participants." if any(len(fit.people) > 1 for fit in unvaried) else ""
+    caption = f"With 95% intervals. Grey bars mark guessing.{people}"
+    return [Chart(figures.proportions_figure(unvaried), caption, "proportions correct")]
 
 
 def _psychometric_parts(fit: PsychometricFit, is_drawn: bool) -> list[Part]:

@@ -42,7 +42,7 @@ class PsychometricAnalysis(ConditionAnalysis):
         if is_data(source):
             from .track_section import track_section  # loads pydantic
 
-            sections.insert(1, track_section(source, self.rows))
+            sections.append(track_section(source, self.rows))
         return sections
 
 

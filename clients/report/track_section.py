@@ -10,8 +10,8 @@ from .page import PageTable, Section
 
 MAX_UNFOLDED = 30
 CAPTION = (
-    "From all trials of these sessions. An up-down track gives the mean of its reversals, and a Bayesian one its "
-    "posterior mean. Unlike the fits, tracks on a curve have learnt from each other."
+    "Each track alone, as the monitor showed it. An up-down track gives the mean of its reversals, and a Bayesian one "
+    "its posterior mean. The thresholds above join all of a participant's tracks in a condition."
 )
 
 

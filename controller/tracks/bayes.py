@@ -9,7 +9,7 @@ import numpy as np
 from .track import Track, TrackEnding
 
 CANDIDATES = 51  # finer levels gain nothing, and cost time
-WIDTH_WEIGHT = 0.25  # once the threshold is roughly known the trials spread out, so that the slope is learnt too
+WIDTH_WEIGHT = 2.0  # the trials spread out so that the slope is learnt too; most in a match, which knows least of it
 MIN_TRIALS = 10  # before these, a small error would rest on the prior, or on the other conditions of a curve
 
 
@@ -34,8 +34,10 @@ class BayesTrack(Track):
     def next_level(self) -> float:
         if self._start is not None and not self.responses:
             return self._start
-        of_threshold, of_width = self.posterior.variance_reductions(self._xs)
-        return self._levels[(of_threshold / self.posterior.sd**2 + WIDTH_WEIGHT * of_width).argmax()]
+        correct, of_threshold, of_width = self.posterior.gains(self._xs)
+        # What a far easier trial says of the threshold rests on the function's shape, so it counts for less.
+        trust = np.sqrt(np.minimum(correct * (1 - correct) / (self.target * (1 - self.target)), 1))
+        return self._levels[(trust * of_threshold / self.posterior.sd**2 + WIDTH_WEIGHT * of_width).argmax()]
 
     def _own_ending(self) -> TrackEnding | None:
         if self._precision is None or len(self.responses) < MIN_TRIALS:

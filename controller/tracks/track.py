@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from .axis import Easier, LevelAxis, LevelSpacing
-from .posterior import USUAL_WIDTH, ThresholdPosterior
-
-SURE = 0.95  # the probability of a threshold beyond the range at which a track stops
+from ...scaling.psychometric.axis import Easier, LevelAxis, LevelSpacing
+from ...scaling.psychometric.belief import SURE, USUAL_WIDTH, Expectation, ThresholdPosterior
 
 
 class TrackEnding(StrEnum):
@@ -40,6 +38,7 @@ class Track(ABC):
         spacing: "linear" or "log"; by default, whichever fits the levels.
         easier: "lower" if the task gets harder as the level rises, as with a masker's.
         continuous: any level between the lowest and the highest can be presented.
+        match: neither answer is correct, so lapses are the same at both ends, and the width is a result too: the JND.
     """
 
     def __init__(
@@ -54,10 +53,11 @@ class Track(ABC):
         spacing: LevelSpacing | None = None,
         easier: Easier = "higher",
         continuous: bool = False,
+        match: bool = False,
     ) -> None:
         self.axis = LevelAxis(levels, spacing, easier, continuous)
         self.width = USUAL_WIDTH if width is None else self.axis.distance(width)
-        self.posterior = ThresholdPosterior(float(chance), float(target), self.width)
+        self.posterior = ThresholdPosterior(Expectation(float(chance), float(target), self.width, match))
         self.chance, self.target, self.seed, self.trials = chance, target, seed, trials
         self.responses: list[tuple[float, bool]] = []
 
@@ -86,9 +86,11 @@ class Track(ABC):
         value = self.axis.nearest(x) if limit else self.axis.level(x)
         low, high = sorted(map(self.axis.level, (low, high)))
         error = math.hypot(self.posterior.sd, x - self.posterior.mean)
-        width, lapse_rate = self.posterior.width_and_lapse()
+        width = self.posterior.width(self.axis.x(level) for level, _ in self.responses)
         interval = min(low, value), max(high, value)
-        return TrackEstimate(value, interval, self.axis.size(error), self.axis.size(width), lapse_rate, limit)
+        return TrackEstimate(
+            value, interval, self.axis.size(error), self.axis.size(width), self.posterior.lapse_rate(), limit
+        )
 
     @property
     def limit(self) -> TrackEnding | None:
@@ -114,11 +116,9 @@ class Track(ABC):
         return math.inf
 
     def _beyond(self, probability: float) -> TrackEnding | None:
-        if self.posterior.below(0) > probability:
-            return TrackEnding.HARDEST
-        return TrackEnding.EASIEST if self.posterior.below(1) < 1 - probability else None
+        end = self.posterior.passed_end(probability)
+        return None if end is None else (TrackEnding.HARDEST, TrackEnding.EASIEST)[end]
 
     def _threshold(self) -> tuple[float, float, float]:
         """The estimate and the ends of its interval, on the axis."""
-        low, high = self.posterior.quantiles([0.025, 0.975])
-        return self.posterior.mean, low, high
+        return self.posterior.mean, *self.posterior.interval()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .posterior import STEP
+from ...scaling.psychometric.belief import STEP
 from .track import Track, TrackEnding
 
 USUAL_STEPS = (0.16, 0.08, 0.04)  # of the range: 8, 4 and 2 dB of 50

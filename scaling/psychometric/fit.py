@@ -11,6 +11,7 @@ import pandas as pd
 from ..choices import Floats
 from ..conditions import ConditionFits
 from ..errors import Refusal
+from ..input.forms import is_export
 from ..input.participants import Participants
 from ..input.roles import Assigned, own_name, words
 from ..input.selection import Columns, column_names
@@ -19,11 +20,12 @@ from ..measure import measure_fields
 from ..text import listed
 from . import summary
 from .detection import TaskName
-from .function import FunctionForm, LevelCounts
+from .function import FunctionForm, LevelCounts, TrackDesign
 from .results import PersonResult, PsychometricFit, Variation
 from .shapes import NORMAL, SHAPES, WEIBULL
 from .table import TrialRows, outcomes_of, read_trials, without_empty_roles
 from .task import TaskForm, answers_in, single, single_number, task_of
+from .tracked import as_tracked
 
 SPACINGS = ("linear", "log")
 MIN_RATIO = 5.0  # of the highest level to the lowest, for a log axis
@@ -103,7 +105,9 @@ def fit_psychometric(
         raise Refusal(f"'{shape}' is no shape. The shapes are {listed(SHAPES)}.")
     options = FitOptions(task, alternatives, target, shape, spacing, rule)
     table = read_trials(data, columns, participants, [*column_names(by), *column_names(pool)])
-    return PsychometricFits(table, by, pool, options.fit)
+    fits = PsychometricFits(table, by, pool, options.fit)
+    fits.fits = as_tracked(fits.fits)
+    return fits
 
 
 @dataclass(frozen=True)
@@ -144,10 +148,17 @@ class FitOptions:
         form = FunctionForm(
             SHAPES[self.shape] if self.shape else usual, task.floor, self._target(rows, task), is_log, is_db
         )
-        form = replace(form, direction=_direction(signals))
+        track = self._track(rows, form)
+        expected = int(np.sign(track.ends[1] - track.ends[0])) if track else _direction_of_steps(signals)
+        direction = _direction(signals, expected)
+        form = replace(form, direction=direction, track=track if direction == expected else None)
         if form.direction < 0 and is_log and 0 in levels:
             form = replace(form, is_log=False)
-        if task.counted == "correct" and _is_below_chance(signals.successes.sum(), signals.trials.sum(), task.chance):
+        if (
+            not track
+            and task.counted == "correct"
+            and _is_below_chance(signals.successes.sum(), signals.trials.sum(), task.chance)
+        ):
             raise Refusal(
                 "Fewer answers are correct than by guessing. Check how they are coded, and --alternatives and --task."
             )
@@ -157,6 +168,18 @@ class FitOptions:
                 "task was. Give --alternatives N, or --task yes-no."
             )
         return form
+
+    def _track(self, rows: pd.DataFrame, form: FunctionForm) -> TrackDesign | None:
+        """As an export states it. Options that ask for another function than the track's get a fit of their own."""
+        columns = ("hardest", "easiest", "expected_width", "target", "spacing", "method")
+        if not is_export(rows) or any(len(answers_in(rows, column)) != 1 for column in columns):
+            return None
+        if form.is_log != (single(rows, "spacing") == "log"):
+            return None
+        hardest, easiest, width, target = (single_number(rows, column) or 0.0 for column in columns[:4])
+        is_bayesian = single(rows, "method") == "bayes" and form.target == target and not self.shape
+        curve = min(answers_in(rows, "curve"), default="") if is_bayesian else ""
+        return TrackDesign((hardest, easiest), float(np.log10(width)) if form.is_log else width, is_bayesian, curve)
 
     def _target(self, rows: pd.DataFrame, task: TaskForm) -> float | None:
         target = self.target if self.target is not None else single_number(rows, "target")
@@ -175,10 +198,11 @@ def are_geometric(levels: Floats) -> bool:
     return bool(evenness[0] > evenness[1])
 
 
-def _direction(signals: TrialRows) -> int:
+def _direction(signals: TrialRows, expected: int) -> int:
     """-1 if, within participants, the proportion clearly falls with the level.
 
-    A short track stays too near its threshold to show that. But it steps the harder way after a success.
+    A short track stays too near its threshold to show that. So it takes more to overturn the direction that it
+    `expected`, which is 0 without a track.
     """
     ranks, who = np.unique(signals.level, return_inverse=True)[1], pd.factorize(signals.participant)[0]
     mean_rank, share = (
@@ -187,15 +211,20 @@ def _direction(signals: TrialRows) -> int:
     )
     variance = (signals.trials * share * (1 - share)) @ (ranks - mean_rank) ** 2
     trend = signals.successes @ (ranks - mean_rank)
-    if abs(trend) > 1.5 * np.sqrt(variance) + 1e-6:
+    if abs(trend) > (3 if expected else 1.5) * np.sqrt(variance) + 1e-6:
         return 1 if trend > 0 else -1
-    tracks = [
-        rows
-        for (_, track), rows in places_of(np.fromiter(zip(who, signals.track, strict=True), object)).items()
+    return expected or 1
+
+
+def _direction_of_steps(signals: TrialRows) -> int:
+    """A track steps the harder way after a success."""
+    tracks = places_of(np.fromiter(zip(signals.participant, signals.track, strict=True), object))
+    steps = sum(
+        np.sign(np.diff(signals.level[rows])) @ (1 - 2 * signals.successes[rows[:-1]])
+        for (_, track), rows in tracks.items()
         if track
-    ]
-    steps = sum(np.sign(np.diff(ranks[rows])) @ (1 - 2 * signals.successes[rows[:-1]]) for rows in tracks)
-    return 1 if steps >= 0 else -1
+    )
+    return int(np.sign(steps))
 
 
 def _falls_below_chance(signals: TrialRows, direction: int, chance: float) -> bool:

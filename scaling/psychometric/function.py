@@ -11,7 +11,7 @@ from scipy.special import ndtri, xlogy
 
 from ..choices import Floats
 from ..measure import Measure, mean_over_participants, measure_fields
-from .posterior import N_DRAWS, Floor, FunctionDraws, log_width_prior, sample_posterior
+from .posterior import N_DRAWS, Floor, FunctionDraws, WidthEvidence, sample_posterior
 from .shapes import WEIBULL, Sigmoid, weibull_width_db
 
 MIN_LEVELS = 3
@@ -20,6 +20,16 @@ MIN_TRIALS_A_LEVEL = 8  # on average, for a test of the fit
 N_REPLICATES = 1000
 USUAL_BETA = 3.5
 REJECTED_BELOW = 0.02
+
+
+@dataclass(frozen=True)
+class TrackDesign:
+    """What psyrig's own tracks knew before their first trial."""
+
+    ends: tuple[float, float]  # the hardest level and the easiest
+    width: float  # as expected; on a log axis in log10 units
+    is_bayesian: bool
+    curve: str  # the column along which conditions shared what they learnt
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,7 @@ class FunctionForm:
     is_log: bool = False
     is_db: bool = False
     direction: int = 1  # -1 if the proportion falls with the level
+    track: TrackDesign | None = None
 
     def x(self, levels: ArrayLike) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
@@ -47,17 +58,20 @@ class FunctionForm:
             return None
         return 20.0 if self.is_log else 1.0
 
-    def usual_width(self, counts: "LevelCounts") -> float:
-        """The centre of the width's prior. Constant stimuli span about one rise, and a track that starts far off more.
+    def span(self, counts: "LevelCounts") -> float:
+        """That of the levels. A track that starts near its threshold spans little, which is no sign of steepness."""
+        span = float(np.ptp(counts.tested))
+        if self.track:
+            return max(span, self.track.width)
+        if self.db_per_unit and counts.trials[np.isfinite(counts.x)].min() < MIN_TRIALS_A_LEVEL:
+            return max(span, weibull_width_db(USUAL_BETA) / self.db_per_unit)
+        return span
 
-        A track that starts near its threshold spans less, which must not pass for a steep function.
-        """
-        x, trials = counts.tested, counts.trials[np.isfinite(counts.x)]
-        inner = np.ptp(np.quantile(x, [0.1, 0.9], weights=trials, method="inverted_cdf")) / np.ptp(x)
-        width = float(0.7 * np.ptp(x) * max(inner, 0.1) ** 0.3)
-        if self.db_per_unit is None or trials.min() >= MIN_TRIALS_A_LEVEL:
-            return width
-        return max(width, weibull_width_db(USUAL_BETA) / self.db_per_unit)
+    def allows(self, counts: "LevelCounts") -> bool:
+        """Whether they give a function. A track may stop early at a limit, or learn from the others on its curve."""
+        min_trials = 1 if self.track and self.track.is_bayesian else MIN_TRIALS
+        has_levels = self.track or len(counts.tested) >= MIN_LEVELS
+        return bool(has_levels and counts.trials[np.isfinite(counts.x)].sum() >= min_trials)
 
 
 @dataclass(frozen=True)
@@ -77,10 +91,6 @@ class LevelCounts:
     def tested(self) -> Floats:
         return self.x[np.isfinite(self.x)]
 
-    @property
-    def allow_a_function(self) -> bool:
-        return len(self.tested) >= MIN_LEVELS and self.trials[np.isfinite(self.x)].sum() >= MIN_TRIALS
-
 
 @dataclass(frozen=True)
 class Misfit:
@@ -98,6 +108,7 @@ class PsychometricFunction:
     form: FunctionForm
     draws: FunctionDraws
     counts: LevelCounts
+    widths: WidthEvidence
     misfit: Misfit | None = None
     dispersion: float = 1.0  # the variance of the counts, in units of the binomial one
 
@@ -121,9 +132,13 @@ class PsychometricFunction:
     @property
     def is_bracketed(self) -> bool:
         """A threshold near the levels can be extrapolated; one far off, with an interval to match, is the prior's."""
-        ends, found = self.counts.tested[[0, -1]], self.threshold_x
+        counts, ends, found = self.counts, self.counts.tested[[0, -1]], self.threshold_x
+        if counts.successes[np.isfinite(counts.x)].sum() in (0, counts.trials[np.isfinite(counts.x)].sum()):
+            return False
         distances = (np.abs(np.array([found.value, *found.interval]) - ends.mean()) - np.ptp(ends) / 2) / self._span
-        return bool(distances[0] < 0.2 or distances.max() < 0.5)
+        x = self.x_at(self.form.target)
+        is_outside = distances[0] >= 0.2 or max(np.mean(x < ends[0]), np.mean(x > ends[1])) > 0.8
+        return bool(not is_outside or distances.max() < 0.5)
 
     @property
     def is_vague(self) -> bool:
@@ -134,9 +149,13 @@ class PsychometricFunction:
         """Without a threshold: whether it lies `above` or `below` the levels, and the last level on that side."""
         if self.is_bracketed:
             return None
-        end = -1 if self.threshold_x.value > self.counts.tested[-1] else 0
-        is_above = (end == -1) == (self.form.direction == 1)
-        return "above" if is_above else "below", float(self.form.level(self.counts.tested[end]))
+        is_easiest, level = self._nearest_end
+        return "above" if is_easiest == (self.form.direction == 1) else "below", level
+
+    @cached_property
+    def _nearest_end(self) -> tuple[bool, float]:
+        is_easiest = self.threshold_x.value > self.counts.tested[[0, -1]].mean()
+        return bool(is_easiest), float(self.form.level(self.counts.tested[-1 if is_easiest else 0]))
 
     @cached_property
     def width(self) -> Measure:
@@ -167,17 +186,30 @@ class PsychometricFunction:
     @cached_property
     def lapse(self) -> Measure:
         """How far the function stays below 1."""
-        return _rate(self.draws.lapse)
+        return Measure.of_rates(self.draws.lapse)
 
     @cached_property
     def guess(self) -> Measure | None:
         """The lower asymptote, where it is fitted: the rate of false alarms."""
-        return _rate(self.draws.guess) if self.form.floor == "free" else None
+        return Measure.of_rates(self.draws.guess) if self.form.floor == "free" else None
 
     def curve(self, levels: ArrayLike) -> Floats:
         """Three rows: the fitted proportion at each level, and the ends of its 95% interval."""
         proportions = self._proportion(self.form.x(levels)[:, None], self._some_draws)
         return np.quantile(proportions, [0.5, 0.025, 0.975], axis=1)
+
+    def through(self, threshold_x: Measure) -> "PsychometricFunction":
+        """The same function, with each draw moved along `x` so that the threshold is this one."""
+        own, (low, high) = self.x_at(self.form.target), threshold_x.interval
+        z = ndtri(np.minimum((own.argsort().argsort() + 1) / N_DRAWS, 1 - 0.5 / N_DRAWS)) / ndtri(0.975)
+        wanted = threshold_x.value + z * np.where(z > 0, high - threshold_x.value, threshold_x.value - low)
+        # A draw that never reaches the target has no place to be moved to, so it takes the usual asymptotes.
+        guess, lapse = (
+            np.where(np.isfinite(own), each, np.median(each)) for each in (self.draws.guess, self.draws.lapse)
+        )
+        centred = replace(self, draws=replace(self.draws, midpoint=np.zeros(N_DRAWS), guess=guess, lapse=lapse))
+        offset = np.nan_to_num(centred.x_at(self.form.target), posinf=0, neginf=0)
+        return replace(self, draws=replace(centred.draws, midpoint=wanted - offset))
 
     def to_dict(self) -> dict[str, Any]:
         names = ("threshold", "slope", "width", "beta", "jnd", "lapse", "guess")
@@ -192,7 +224,7 @@ class PsychometricFunction:
 
     @cached_property
     def _span(self) -> float:
-        return max(float(np.ptp(self.counts.tested)), self.form.usual_width(self.counts))
+        return self.form.span(self.counts)
 
     @property
     def _some_draws(self) -> FunctionDraws:
@@ -216,8 +248,8 @@ def fit_function(counts: LevelCounts, form: FunctionForm) -> PsychometricFunctio
 
     def fit(dispersion: float) -> PsychometricFunction:
         weighted = counts.successes / dispersion, counts.trials / dispersion
-        draws = sample_posterior(counts.x, *weighted, form.shape, form.floor, form.usual_width(counts))
-        return PsychometricFunction(form, draws, counts)
+        draws, widths = sample_posterior(counts.x, *weighted, form.shape, form.floor, form.span(counts))
+        return PsychometricFunction(form, draws, counts, widths)
 
     function = fit(1.0)
     misfit = _misfit(function)
@@ -243,12 +275,6 @@ def _deviance(k: Any, n: Floats, p: Floats) -> Floats:
     return 2 * (xlogy(k, k / (n * p)) + xlogy(n - k, (n - k) / (n * (1 - p)))).sum(axis=0)
 
 
-def _rate(draws: Floats) -> Measure:
-    """A central interval would always exclude 0, so one that is shorter from 0 starts there."""
-    central, top = Measure.of_draws(draws), float(np.quantile(draws, 0.95))
-    return Measure(central.value, (0.0, top)) if top <= np.ptp(central.interval) else central
-
-
 def typical_function(people: Sequence[PsychometricFunction]) -> PsychometricFunction:
     """The function with the group's mean threshold, and its typical width and asymptotes.
 
@@ -257,14 +283,14 @@ def typical_function(people: Sequence[PsychometricFunction]) -> PsychometricFunc
     form, random = people[0].form, np.random.default_rng(0)
     errors = [min(person.threshold_x.se, person._span) for person in people]
     mean = mean_over_participants([person.threshold_x.value for person in people], errors)
-    threshold = mean.value + mean.se * ndtri((random.permutation(N_DRAWS) + 0.5) / N_DRAWS)
-    width = np.exp(_mean_log_width(people, random))
+    widths = _mean_log_width(people)
+    cells = random.choice(len(widths.posterior), N_DRAWS, p=widths.posterior)
+    width = np.exp(random.uniform(widths.edges[cells], widths.edges[cells + 1]))
     guess, lapse = (_mean_rate([getattr(p.draws, name) for p in people], random) for name in ("guess", "lapse"))
     guess = lapse if form.floor == "mirrored" else guess
     counts = LevelCounts.of(*map(np.concatenate, zip(*(vars(p.counts).values() for p in people), strict=True)))
-    centred = PsychometricFunction(form, FunctionDraws(np.zeros(N_DRAWS), width, guess, lapse), counts)
-    offset = np.nan_to_num(centred.x_at(form.target), posinf=0, neginf=0)
-    return replace(centred, draws=replace(centred.draws, midpoint=threshold - offset))
+    draws = FunctionDraws(random.normal(size=N_DRAWS) * width, width, guess, lapse)
+    return PsychometricFunction(form, draws, counts, widths).through(mean)
 
 
 def _mean_rate(people: Sequence[Floats], random: np.random.Generator) -> Floats:
@@ -273,25 +299,24 @@ def _mean_rate(people: Sequence[Floats], random: np.random.Generator) -> Floats:
     return rates[random.integers(len(rates), size=rates.shape), np.arange(N_DRAWS)].mean(axis=0)
 
 
-def _mean_log_width(people: Sequence[PsychometricFunction], random: np.random.Generator) -> Floats:
-    """Draws of the mean of a normal population.
+def _mean_log_width(people: Sequence[PsychometricFunction]) -> WidthEvidence:
+    """Of the mean of a normal population.
 
-    A short track says little about the width, and a mean of such estimates would be the prior's. So each person's
-    prior is divided out, and the population takes its place.
+    A short track says little about the width, and a mean of such estimates would keep whatever their prior adds. So the
+    population takes the place of each person's prior.
     """
-    logs = [np.log(person.draws.width) for person in people]
+    logs = np.log([person.draws.width for person in people])
     medians, error = np.median(logs, axis=1), np.std(logs, axis=1).mean()
     reach = 8 * np.hypot(medians.std(), error) / np.sqrt(len(people)) + error
-    means, step = np.linspace(medians.mean() - reach, medians.mean() + reach, 81, retstep=True)
-    sds = (np.arange(16) + 0.5) / 16 * (3 * medians.std() + 2 * error)
+    edges = np.linspace(medians.mean() - reach, medians.mean() + reach, 82)
+    means, sds = (edges[1:] + edges[:-1]) / 2, (np.arange(16) + 0.5) / 16 * (3 * medians.std() + 2 * error)
     log_mass = np.zeros((len(means), 1)) - np.log1p((sds / 0.4) ** 2)  # a half-Cauchy prior
-    priors = []
-    for person, log_width in zip(people, logs, strict=True):
-        shares, edges = np.histogram(log_width, 40)
-        centres, log_usual = (edges[1:] + edges[:-1]) / 2, np.log(person.form.usual_width(person.counts))
-        variances = (sds**2 + np.diff(edges)[0] ** 2 / 4)[:, None]
+    log_prior = np.zeros(len(means))
+    for own in (person.widths for person in people):
+        centres, variances = (own.edges[1:] + own.edges[:-1]) / 2, sds[:, None] ** 2 + np.diff(own.edges) ** 2 / 8
         densities = np.exp(-((centres - means[:, None, None]) ** 2) / (2 * variances)) / np.sqrt(variances)
-        log_mass += np.log(densities @ (shares / np.exp(log_width_prior(centres - log_usual))) + 1e-300)
-        priors.append(log_width_prior(means - log_usual))
-    mass = np.exp(log_mass - log_mass.max()).sum(axis=1) * np.exp(np.mean(priors, axis=0))
-    return random.choice(means, N_DRAWS, p=mass / mass.sum()) + random.uniform(-step / 2, step / 2, N_DRAWS)
+        log_mass += np.log(densities @ own.likelihood + 1e-300)
+        log_prior += np.interp(means, centres, np.log((own.posterior + 1e-300) / (own.likelihood + 1e-300)))
+    likelihood = np.exp(log_mass - log_mass.max()).sum(axis=1)
+    posterior = likelihood * np.exp(log_prior / len(people))
+    return WidthEvidence(edges, posterior / posterior.sum(), likelihood)

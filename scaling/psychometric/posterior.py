@@ -6,12 +6,12 @@ The likelihood does not depend on how the levels were chosen, so this holds for 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..choices import Floats
-from .shapes import Sigmoid
+from .shapes import Sigmoid, width_prior
 
 Floor = float | Literal["free", "mirrored"]  # the lower asymptote: known, fitted, or as far from 0 as the top from 1
 
@@ -22,8 +22,10 @@ MAX_CROWDING = 3.0  # the mass of a cell along one axis, over the mean
 NEGLIGIBLE = 1e-4
 MAX_LEVELS = 120
 MIN_RISE = 0.05
+USUAL_WIDTHS = (0.015, 3.5)  # the prior fades beyond these
+USUAL_RATE = 0.02  # of lapses and false alarms
 
-# The midpoint and the width are in units of the span of the levels, or of the usual width if that is more.
+# The midpoint and the width are in units of the span of the levels, or more for a track that has hardly moved.
 BOUNDS = [(-2.0, 2.0), (np.log(0.002), np.log(20.0)), (0.0, 0.45), (0.0, 0.9)]
 
 
@@ -41,36 +43,48 @@ class FunctionDraws:
         return (self.guess + 1 - self.lapse) / 2
 
 
+class WidthEvidence(NamedTuple):
+    """Cells along the logarithm of the width: their edges, their probabilities, and those without the width's prior."""
+
+    edges: Floats
+    posterior: Floats
+    likelihood: Floats
+
+
 def sample_posterior(
-    x: Floats, successes: Floats, trials: Floats, shape: Sigmoid, floor: Floor, usual_width: float
-) -> FunctionDraws:
-    """Draws for the counts at the rising levels `x`. A level of -inf stands for trials without a signal."""
-    low, high = x[np.isfinite(x)][0], x[-1]
-    middle, span = (low + high) / 2, max(high - low, usual_width)
+    x: Floats, successes: Floats, trials: Floats, shape: Sigmoid, floor: Floor, span: float
+) -> tuple[FunctionDraws, WidthEvidence]:
+    """For the counts at the rising levels `x`. A level of -inf stands for trials without a signal."""
+    middle = (x[np.isfinite(x)][0] + x[-1]) / 2
     counts = _binned((x - middle) / span, successes, trials)
-    log_usual = np.log(usual_width / span)
-    edges, mass = _grid(partial(_log_density, counts, shape, floor, log_usual), n_axes=4 if floor == "free" else 3)
+    edges, mass = _grid(partial(_log_density, counts, shape, floor), n_axes=4 if floor == "free" else 3)
     midpoint, log_width, lapse, *guess = _draws(edges, mass)
-    return FunctionDraws(
-        middle + midpoint * span,
-        np.exp(log_width) * span,
-        np.broadcast_to(_guess(floor, lapse, guess), lapse.shape),
-        lapse,
+    guess = np.broadcast_to(_guess(floor, lapse, guess), lapse.shape)
+    by_place = mass.reshape(*mass.shape[:2], -1).sum(axis=2)
+    likelihood = by_place / np.exp(_log_width_prior(counts, shape, floor, *_centres(edges[:2])))
+    return (
+        FunctionDraws(middle + midpoint * span, np.exp(log_width) * span, guess, lapse),
+        WidthEvidence(edges[1] + np.log(span), by_place.sum(axis=0), likelihood.sum(axis=0)),
     )
 
 
-def log_width_prior(log_ratio: Floats) -> Floats:
-    """Student's t on the logarithm of the width over the usual one. Far steeper is more common than far wider."""
-    return -3.5 * np.log1p((log_ratio / np.where(log_ratio > 0, 0.55, 0.7)) ** 2 / 6)
+def _log_width_prior(
+    counts: Sequence[Floats], shape: Sigmoid, floor: Floor, midpoint: Floats, log_width: Floats
+) -> Floats:
+    levels, _, trials = (each[np.isfinite(counts[0])] for each in counts)
+    z = (levels - midpoint[..., None]) * (shape.span / np.exp(log_width))[..., None] + shape.inverse(0.5)
+    information = shape.information(z, USUAL_RATE if isinstance(floor, str) else floor, USUAL_RATE) @ trials
+    return np.log(width_prior(information)) - 2 * (log_width - log_width.clip(*np.log(USUAL_WIDTHS))) ** 2
 
 
-def _log_prior(log_usual: float, midpoint: Floats, log_width: Floats, lapse: Floats, *guess: Floats) -> Floats:
+def _log_prior(midpoint: Floats, is_match: bool, lapse: Floats, *guess: Floats) -> Floats:
     """Flat over the levels, and fading beyond them. Most people lapse on a few percent of trials, a few on many."""
-    density = -2 * np.maximum(np.abs(midpoint) - 0.5, 0) ** 2 + log_width_prior(log_width - log_usual)
-    density = density + np.log(0.95 * _beta(lapse, 40) + 0.05 * _beta(lapse, 8))
+    density = -2 * np.maximum(np.abs(midpoint) - 0.5, 0) ** 2
+    # In a match, stray answers are shared between the two ends.
+    density = density + np.log(0.95 * _beta(lapse, 80 if is_match else 40) + 0.05 * _beta(lapse, 8))
     for rate in guess:
         rises = np.where(rate + lapse < 1 - MIN_RISE, 0, -np.inf)
-        density = density + np.log(0.8 * _beta(rate, 12) + 0.2 * _beta(rate, 2)) + rises
+        density = density + np.log(0.85 * _beta(rate, 12) + 0.15 * _beta(rate, 4)) + rises
     return density
 
 
@@ -85,11 +99,12 @@ def _guess(floor: Floor, lapse: Floats, fitted: list[Floats]) -> Floats | float:
     return lapse if floor == "mirrored" else floor
 
 
-def _log_density(
-    counts: Sequence[Floats], shape: Sigmoid, floor: Floor, log_usual: float, *parameters: Floats
-) -> Floats:
+def _log_density(counts: Sequence[Floats], shape: Sigmoid, floor: Floor, *parameters: Floats) -> Floats:
     midpoint, log_width, lapse, *fitted = parameters
-    guess, total = _guess(floor, lapse, fitted), _log_prior(log_usual, *parameters)
+    guess = _guess(floor, lapse, fitted)
+    total = _log_prior(midpoint, floor == "mirrored", lapse, *fitted) + _log_width_prior(
+        counts, shape, floor, midpoint, log_width
+    )
     gain, offset, height = shape.span / np.exp(log_width), shape.inverse(0.5), 1 - guess - lapse
     for level, k, n in zip(*counts, strict=True):
         p = guess + height * shape.rise((level - midpoint) * gain + offset)
@@ -114,8 +129,12 @@ def _grid(log_density: Callable[..., Floats], n_axes: int) -> tuple[list[Floats]
     return edges, _mass(edges, log_density)
 
 
+def _centres(edges: list[Floats]) -> tuple[Floats, ...]:
+    return np.ix_(*((each[1:] + each[:-1]) / 2 for each in edges))
+
+
 def _mass(edges: list[Floats], log_density: Callable[..., Floats]) -> Floats:
-    log_mass = log_density(*np.ix_(*((each[1:] + each[:-1]) / 2 for each in edges)))
+    log_mass = log_density(*_centres(edges))
     log_mass += sum(np.log(size) for size in np.ix_(*map(np.diff, edges)))
     mass = np.exp(log_mass - log_mass.max())
     return mass / mass.sum()

@@ -52,7 +52,7 @@ class PersonResult:
     def of(cls, participant: str, outcomes: TrialRows, task: TaskForm, form: FunctionForm) -> "PersonResult":
         level, is_blank = outcomes.level, outcomes.is_blank
         counts = LevelCounts.of(np.where(is_blank, -np.inf, form.x(level)), outcomes.successes, outcomes.trials)
-        function = fit_function(counts, form) if counts.allow_a_function else None
+        function = fit_function(counts, form) if form.allows(counts) else None
         if task.name is TaskName.MATCH or (task.has_blanks and not is_blank.any()):
             return cls(participant, outcomes, function, [], None)
         levels = []

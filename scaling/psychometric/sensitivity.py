@@ -101,9 +101,6 @@ def group_sensitivity(people: Sequence[Sensitivity], task: TaskForm) -> Sensitiv
     total = Tally(*np.sum([[*vars(person.tally).values()] for person in people], axis=0).tolist())
     proportion = mean_of([person.proportion for person in people])
     proportion = replace(proportion, interval=(max(proportion.interval[0], 0.0), min(proportion.interval[1], 1.0)))
-    d_prime = mean_of([person.d_prime for person in people])
-    if not task.has_negative_d_prime:
-        d_prime = replace(d_prime, interval=(max(d_prime.interval[0], 0.0), d_prime.interval[1]))
     biases = [person.bias for person in people if person.bias]
     if task.has_blanks:
         tallies = [person.tally for person in people]
@@ -113,7 +110,23 @@ def group_sensitivity(people: Sequence[Sensitivity], task: TaskForm) -> Sensitiv
         advantages = [person.proportion.value - task.chance for person in people]
     t = np.mean(advantages) / max(np.std(advantages, ddof=1) / np.sqrt(len(people)), 1e-12)
     p = max(float(stdtr(len(people) - 1, -t)), pooled)
+    d_prime = _group_d_prime(people, advantages, task)
     return Sensitivity(people[0].level, total, proportion, d_prime, mean_of(biases) if biases[1:] else None, p, pooled)
+
+
+def _group_d_prime(people: Sequence[Sensitivity], advantages: Sequence[float], task: TaskForm) -> Measure:
+    """Where d′ stops at 0, its mean over guessers would be above 0. Then it is the d′ of the mean proportion."""
+    mean = mean_of([person.d_prime for person in people])
+    if task.has_negative_d_prime:
+        return mean
+    if all(person.d_prime.value > 0 for person in people):
+        return replace(mean, interval=(max(mean.interval[0], 0.0), mean.interval[1]))
+    proportions = task.chance + np.array(advantages) / (2 if task.has_blanks else 1)
+    found = mean_over_participants(proportions, [person.proportion.se for person in people])
+    rates = np.clip([found.value, *found.interval], task.chance, 0.999)
+    rates[2] = max(rates[2], min(task.chance + np.ptp(found.interval) / 2, 0.999))  # as for one person with bad luck
+    value, low, high = d_prime_of_proportion(rates, task.name, task.alternatives, task.rule).round(6).tolist()
+    return Measure(value, (low, high))
 
 
 def mean_of(measures: Sequence[Measure]) -> Measure:

@@ -58,7 +58,7 @@ def overview_grid(fits: Sequence[PsychometricFit]) -> Grid | None:
         return None
     columns = list(dict.fromkeys(column for fit in fits for column in fit.group))
     cells = {column: [fit.group.get(column, "") for fit in fits] for column in columns}
-    against = "Over the first" if fits[0].form.is_log else "Less the first"
+    against = f"{'Ratio to' if fits[0].form.is_log else 'Difference from'} {', '.join(fits[0].group.values())}"
     return _filled(
         {
             **cells,
@@ -114,6 +114,13 @@ def _function_caption(fit: PsychometricFit) -> str:
         f"A {form.shape.title} function of {'log ' if form.is_log else ''}{variation}, with 95% intervals.",
         f"The {_subject(fit)} lies {point}; the slope is the change of the proportion for one unit there.",
     ]
+    if form.direction < 0:
+        sentences.append(f"The proportion {task.counted} falls as {variation.name} rises.")
+    if any(_is_vague(person.function.width) for person in fit.everyone if person.function):
+        sentences.append("A slope whose interval spans a factor of 10 is little more than a guess.")
+    if form.track and form.track.is_bayesian:
+        shared = f", with what it learnt from the others along {form.track.curve}" if form.track.curve else ""
+        sentences.append(f"The {threshold_name(fit).replace('Th', 'th')} is the Bayesian track's{shared}.")
     if task.name is TaskName.MATCH:
         sentences.append(f"The JND is half the span from 25% to 75%{', in log10 units' if form.is_log else ''}.")
     if variation.standard is not None:
@@ -123,6 +130,10 @@ def _function_caption(fit: PsychometricFit) -> str:
     if len(fit.people) > 1:
         sentences.append(f"The group has the {'geometric ' if form.is_log else ''}mean over participants.")
     return " ".join(sentences)
+
+
+def _is_vague(width: Measure) -> bool:
+    return width.interval[1] > 10 * width.interval[0]
 
 
 def _subject(fit: PsychometricFit) -> str:
@@ -161,7 +172,7 @@ def _sensitivity_caption(fit: PsychometricFit) -> str:
     test = "Fisher's exact test" if task.has_blanks else f"the exact binomial test against {task.chance:.0%}"
     sentences = [f"With 95% intervals. A person's p is {test}, one-sided."]
     if task.has_rules:
-        sentences.append(f"d′ assumes {RULES[task.rule]} (see --rule).")
+        sentences.append(f"d′ assumes {RULES[task.rule]}.")
     if any(each.bias for each in fit.overall.levels):
         sentences.append(_bias_sentence(fit))
     if len(fit.people) > 1:
@@ -183,8 +194,6 @@ def remarks(fit: PsychometricFit) -> list[str]:
         found.append(f"The table does not name the task. {fit.task.title} is assumed; see --task and --alternatives.")
     if fit.n_unanswered:
         found.append(f"Left out: {counted(fit.n_unanswered, 'trial')} without an answer.")
-    if fit.form.direction < 0 and any(person.function for person in fit.people):
-        found.append(f"The proportion {fit.task.counted} falls as {fit.variation.name} rises.")
     whom: dict[str, list[str]] = {}
     for person in fit.people:
         for remark in _about(person, fit):
@@ -198,10 +207,10 @@ def _about(person: PersonResult, fit: PsychometricFit) -> Iterator[str]:
     function, task = person.function, fit.task
     omitted = " The group's threshold leaves that out, which biases it." if len(fit.people) > 1 else ""
     if function is None:
-        if any(other.function for other in fit.people):
+        if any(other.function for other in fit.people) or not person.levels:
             yield f"there are too few trials or levels for a function.{omitted}"
         if any(each.tally.is_extreme for each in person.levels):
-            yield "a rate of 0 or 1 counts as half a trial from that, so d′ is only a bound. More trials would tell."
+            yield "all answers to one kind of trial were the same, so d′ is rough. More trials would tell."
     elif math.isinf(function.threshold_x.value):
         yield f"the function never reaches the target. Choose another --target.{omitted}"
     elif function.beyond:
@@ -237,6 +246,9 @@ def _methods(fit: PsychometricFit) -> Iterator[str]:
         )
         yield f"The {_subject(fit)} was the level {_point(fit)}."
         yield "Estimates are posterior medians with 95% credible intervals, integrated under weak priors."
+        if form.track and form.track.is_bayesian:
+            shared = f" Conditions along {form.track.curve} informed each other's priors." if form.track.curve else ""
+            yield f"The {_subject(fit)} itself was the posterior mean under the Bayesian track's own priors.{shared}"
         if any(person.function and person.function.dispersion > 1 for person in fit.people):
             yield "Where the deviance rejected a function, the likelihood was tempered by the deviance over its df."
     if any(person.levels for person in fit.people):

@@ -11,9 +11,9 @@ from scipy import stats
 from psyrig.scaling import Refusal, fit_psychometric
 from psyrig.scaling.psychometric.shapes import SHAPES
 from support.analysis import command, fitted, refusal
-from support.curves import TASKS, Hearer, covers, forced_choice, judge_differences, yes_no
+from support.curves import TASKS, Hearer, covers, forced_choice, judge_differences, short_run, yes_no
 from support.manual import run_example
-from support.thresholds import DETECTION, ThresholdBooth
+from support.thresholds import DETECTION, TONE, ThresholdBooth
 
 COUNTS = {"level": [2, 4, 6, 8, 10], "correct": [21, 24, 31, 38, 39], "trials": [40] * 5}
 
@@ -286,3 +286,39 @@ def test_a_track_that_stays_within_a_few_db_does_not_pass_for_a_steep_function()
     levels = [20, 19, 19, 20, 20, 19, 19, 18, 19, 19, 20, 20, 19, 19, 18, 19, 19, 19, 18, 19]
     (fit,) = fit_psychometric({"level_db": levels, "correct": [1, 1, 0, 1, 1] * 4}, alternatives=2, target=0.794)
     assert np.ptp(fit.threshold.interval) > 5 and covers(fit.function.beta, 2)
+
+
+@pytest.mark.parametrize("method, shape, width", [("bayes", "normal", 25), ("up-down", "logistic", 6)])
+def test_short_matches_give_the_true_jnd_live_in_the_fit_and_for_the_group(method, shape, width):
+    random = np.random.default_rng(0)
+    runs = [short_run(random, "match", method, 24, width, shape) for _ in range(48)]
+    table = pd.concat(own.assign(participant=i) for i, (_, own, _) in enumerate(runs))
+    (fit,) = fit_psychometric(table, task="match", shape=shape)
+    live, own = [track.estimate().width for track, *_ in runs], [each.function.width.value for each in fit.people]
+    assert [np.median(live), np.median(own), fit.function.width.value] == pytest.approx([width] * 3, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "procedure",
+    [
+        'curve = "frequency_hz"\ntrials = 8\n' + DETECTION,
+        'task = "yes-no"\ntrials = 12\n' + DETECTION,
+        'task = "match"\ntrials = 15\ntarget = 0.6\n' + DETECTION,
+        'vary = "frequency_hz"\ndifference = true\nrange = [0.5, 200]\ntrials = 20',
+        'easier = "lower"\n' + DETECTION + "trials = 40\n[simulation]\nvalues = -100",
+    ],
+)
+def test_a_fit_gives_the_thresholds_that_the_monitor_showed(tmp_path, procedure):
+    rows = [TONE.replace('name = "tone"', f'name = "{hz}"').replace("1000", str(hz)) for hz in (250, 500, 1000)]
+    booth = ThresholdBooth.of(tmp_path, procedure, rows).run()
+    for fit, live in zip(fit_psychometric(booth.rows()), booth.estimates(), strict=True):
+        if live.warns:
+            assert fit.function.beyond == ("below", live.value)
+        else:
+            assert [fit.threshold.value, *fit.threshold.interval] == pytest.approx([live.value, *live.interval], 1e-3)
+
+
+def test_a_group_of_guessers_has_no_d_prime_though_nobodys_is_negative():
+    table = {"listener": range(20), "correct": np.random.default_rng(0).binomial(16, 0.5, 20), "trials": 16}
+    found = fit_psychometric(table, task="abx")[0].d_prime
+    assert found.interval[0] == 0 and 0.5 < found.interval[1] < 1.2

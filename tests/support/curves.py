@@ -8,6 +8,8 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from psyrig.controller.procedures.difference_selection import DifferenceSelector
+from psyrig.controller.tracks import create
+from psyrig.scaling.psychometric.shapes import SHAPES
 
 SCALES = {
     "power": lambda x, random: x ** np.exp(random.uniform(-1, 1)),
@@ -55,6 +57,18 @@ class Hearer:
                 step = max(step / 2, 2) if move == -last else step
                 level, last = level + move * step, move
         return pd.DataFrame(rows, columns=["level_db", "correct"]).assign(track=1)
+
+
+def short_run(random, task, method, trials, width, shape):
+    """A track from -50 to 0 that expects a width of 12. Returns it, its trials, and the true threshold."""
+    chance, target = (0.5, 0.794) if task == "2afc" else (0, 0.5)
+    threshold, lapse = random.uniform(-33, -17), random.uniform(0, 0.04 if chance else 0.02)
+    track = create(method, range(-50, 1), chance, target, 1, match=task == "match")
+    for _ in range(trials):
+        level = track.next_level()
+        proportion = SHAPES[shape].proportion(level, threshold, width, chance or lapse, lapse, target)
+        track.record(level, random.random() < proportion)
+    return track, pd.DataFrame(track.responses, columns=["level_db", "correct"]).assign(track=1), threshold
 
 
 def difference_scale(random, kind="power", n_levels=11, top=None):

@@ -72,6 +72,8 @@ class TrackPart(ThresholdPart):
             self._curve.record(index, level, is_success)
         else:
             track.record(level, is_success)
+        if self._curve and not self._count_left():
+            self._curve.share()  # so that the last estimates rest on all responses, as a fit's do
         self._left = self._count_left()
         if track.ending and track.limit:
             self.remark = f"The track of '{self._title(index)}' {words.limit(self.settings, track.estimate())}."

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ....scaling.psychometric.axis import Easier, LevelSpacing
 from ....study.model import Model
 from ... import tracks
-from ...tracks.axis import Easier, LevelSpacing
 from ...tracks.track import Track
 from ...tracks.up_down import rule_target
 from .tasks import TASKS, Task, TaskName
@@ -226,6 +226,7 @@ class ThresholdSettings(Model):
             spacing="log" if self.is_log else "linear",
             easier=self.easier,
             continuous=bool(self.range),
+            match=not self.kind.has_correct,
             **options,
         )
 

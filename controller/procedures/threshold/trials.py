@@ -97,6 +97,7 @@ def _roved(ranges: Ranges, draw: random.Random) -> dict[str, float]:
 def _columns(condition: ThresholdCondition, level: float | None, track: int | None, has_signal: bool) -> Row:
     settings = condition.settings
     along = [column.lower() for column in (settings.curve, settings.curve_by) if column]
+    is_reversed = settings.task == "order"  # its track counts the standard's answers, and a fit counts the test's
     columns: Row = {
         "task": settings.kind.exported,
         "alternatives": settings.n_alternatives,
@@ -112,10 +113,15 @@ def _columns(condition: ThresholdCondition, level: float | None, track: int | No
             "parameter": quantity(settings),
             "unit": settings.unit,
             "spacing": "log" if settings.is_log else "linear",
-            "target": settings.proportion,
+            "target": round(1 - settings.proportion, 9) if is_reversed else settings.proportion,
             "method": settings.method,
             "track": None if settings.method == "constant" else track,
         }
+    if settings.parameter and settings.method != "constant":
+        hardest, easiest = settings.ends if (settings.easier == "higher") != is_reversed else settings.ends[::-1]
+        columns |= {"hardest": hardest, "easiest": easiest, "expected_width": settings.expected_width}
+    if settings.curve:
+        columns["curve"] = settings.curve.lower()
     if settings.task == "match":
         columns["standard"] = 0.0 if settings.difference else condition.base
     return columns
