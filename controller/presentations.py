@@ -32,6 +32,18 @@ def has_play_buttons(started: Started) -> bool:
     return are_sounds and started.slots > 2 and started.study.design.replays != 0
 
 
+def _trigger_codes(started: Started, opened: Opened) -> dict[int, int]:
+    """Return each source's code. A context has none by default, since that could hold up its stimulus's."""
+    if not (rig := opened.settings.get("triggers")):
+        return {}
+    return {
+        view: int(number(cells["trigger"])) if "trigger" in cells else default
+        for stimuli, default in ((started.stimuli, rig["onset"]), (started.contexts, 0))
+        for stimulus in stimuli
+        for view, cells in zip(stimulus.views, stimulus.cells(), strict=True)
+    }
+
+
 def _trigger_driver(opened: Opened) -> str:
     """One process owns the port. With sound and picture it is the display, whose onsets stray further from the plan."""
     if not opened.settings.get("triggers") or (opened.summary.virtual and "observer" in opened.drivers):
@@ -50,12 +62,7 @@ class Presentations:
             if getattr(self.study.text, key) == getattr(Text(), key)
         }
         self.text = self.study.text.model_copy(update=unstated)
-        self._triggers = {
-            view: int(number(cells["trigger"]))
-            for stimulus in started.presented
-            for view, cells in zip(stimulus.views, stimulus.cells(), strict=True)
-            if "trigger" in cells and opened.settings.get("triggers")
-        }
+        self._triggers = _trigger_codes(started, opened)
         judged = self.sources[: len(self.sources) - len(started.contexts)]
         outline = Outline(self.study, started.stimuli, [each.medium for each in judged], started.sequential)
         self.n_buttons, self._contexts = self.procedure.n_buttons(outline), Contexts(outline, started.contexts)
