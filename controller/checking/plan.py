@@ -23,7 +23,7 @@ from ..procedures import Outline, Procedure, procedure_of
 from ..procedures.comparison import Comparison
 from ..schedule import blocks_for
 from ..sequencer import expected_trials
-from . import columns, idle, rules, triggers
+from . import columns, idle, latencies, rules, triggers
 from .earlier import Earlier, earlier_responses
 from .history import Home, Past, find_home, find_past
 from .kept import keep_settings
@@ -144,6 +144,9 @@ class Plan:
             findings.problem(f"{self.rig_path}: {problem}")
         for problem in triggers.problems(rig, self.entries, self.procedure.n_buttons(outline)) if rig else ():
             findings.problem(problem)
+        with findings.catching():
+            for note in latencies.remarks(rig, self.rig_path.parent, self.media) if rig else ():
+                findings.note(note)
         self.sources = self._inspect_stimuli(outline)
         if len(self.sources) == len(self.entries):
             for note in rules.remarks(self.entries, self.sources):
