@@ -78,14 +78,19 @@ class Text(Model):
         return self.model_dump(exclude={"labels", "grades"})
 
 
-def how_to_answer(*, in_turn: bool, switching: bool, has_box: bool) -> str:
+def how_to_answer(*, n_buttons: int = 0, n_positions: int = 0, in_turn: bool, switching: bool, has_box: bool) -> str:
     """Return what `{how}` stands for."""
     if switching:
-        return "Click a letter, or type it, to listen. Switch as often as you like. Then click your answer."
-    answer = "press its button on the response box" if has_box else "click it, or press its number or arrow key"
-    if in_turn:
-        return f"Wait until the buttons on the screen light up. To give an answer, {answer}."
-    return f"To give an answer, {answer}."
+        return "Click a letter, or type it, to listen. Switch as often as you like.\nThen click your answer."
+    if has_box:
+        answer = "press the button for your choice on the response box"
+    elif n_buttons == 2:
+        answer = "click your choice, or press the left or the right arrow key"
+    elif in_turn or n_buttons > n_positions + 1:  # a tie's one button leaves the pictures to be clicked
+        answer = "click a button, or type the letter or number on it"
+    else:
+        answer = "click your choice"
+    return f"Wait until the buttons on the screen light up.\nThen {answer}." if in_turn else f"To answer, {answer}."
 
 
 def fill(template: str, **values: object) -> str:

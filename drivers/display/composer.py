@@ -104,7 +104,7 @@ class Composer:
         scene.question = pen.text(presentation.text if has_words else "", scene.hint_box, QUESTION)
         if presentation.switching:
             duration_s = max(item.duration_s or 0 for item in presentation.items if item.role != "context")
-            box = pen.box(0.225 if self.pictures else 0.865, 0.016, 0.7)
+            box = pen.box(0.225 if self.pictures and not has_page else 0.865, 0.016, 0.7)
             scene.timeline = Timeline(pen, box, duration_s, presentation.loop_label)
             scene.widgets.append(scene.timeline)
         if presentation.widgets.sliders:

@@ -30,6 +30,8 @@ class FormWidget(Widget):
     def __post_init__(self) -> None:
         self.typed = [""] * len(self.fields)
         self._n_rows = max(1, int(self.area.size[1] / (ROW * self.pen.height)))
+        spare_px = max(self.area.size[1] - len(self.fields) * ROW * self.pen.height, 0)
+        self.area = self.area._replace(top=self.area.top + round(spare_px / 2))
 
     def is_complete(self) -> bool:
         return all(map(self._is_valid, range(len(self.fields))))
