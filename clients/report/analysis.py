@@ -130,7 +130,9 @@ class Analysis(ABC):
 
     def quality(self, sessions: "Sessions | None") -> list["Part"]:
         """Return what the report says of each participant's responses."""
-        return []
+        from .quality import haste
+
+        return [*haste(self.rows)]
 
     @abstractmethod
     def methods(self) -> list[str]:

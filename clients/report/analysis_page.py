@@ -29,7 +29,7 @@ def write_report(analysis: Analysis, path: Path, figure_folder: Path | None, fig
         _with_excluded(analysis),
         times_section(rows),
         Section("Data quality", [*map(Flag, sessions.cautions() if sessions else ()), *analysis.quality(sessions)]),
-        Section("Methods", [" ".join(_methods(analysis, sessions, "simulated" in marks))]),
+        Section("Methods", _methods(analysis, sessions, "simulated" in marks)),
     ]
     sections = [section for section in sections if section.parts]
     studies = [str(name) for name in rows["study"].unique() if name] if "study" in rows else []
@@ -57,19 +57,20 @@ def _marks(analysis: Analysis, sessions: "Sessions | None") -> list[str]:
 
 
 def _methods(analysis: Analysis, sessions: "Sessions | None", is_simulated: bool) -> list[str]:
+    """Return paragraphs on how the responses were collected, and one on their analysis."""
     request = analysis.request
-    sentences = ["These data are simulated."] if is_simulated else []
-    if sessions:
-        sentences += sessions.methods(analysis.rows)
-    else:
-        name = request.source.path.name
-        sentences.append(f"The analysis took {analysis.size} from {name}, which does not say how they were collected.")
-    sentences += analysis.notes
+    name = request.source.path.name
+    unknown = f"The analysis took {analysis.size} from {name}, which does not say how they were collected."
+    first, *others = sessions.methods(analysis.rows) if sessions else [unknown]
+    sentences = list(analysis.notes)
     if conditions := [_condition(key, values) for key, values in request.source.where.items()]:
         sentences.append(f"Only responses with {', and with '.join(conditions)} were analysed.")
     if request.pool:
         sentences.append(f"The responses were pooled over {listed(request.pool)}.")
-    return [*sentences, *analysis.methods(), f"The analysis ran on psyrig {metadata.version('psyrig')}."]
+    if request.by:
+        sentences.append(f"Each value of {listed(request.by)} was fitted separately.")
+    sentences += [*analysis.methods(), f"The analysis ran on psyrig {metadata.version('psyrig')}."]
+    return [f"These data are simulated. {first}" if is_simulated else first, *others, " ".join(sentences)]
 
 
 def _condition(key: str, values: list[str]) -> str:

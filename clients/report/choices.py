@@ -60,7 +60,7 @@ class ChoiceAnalysis(Analysis):
     def methods(self) -> list[str]:
         from .methods import choice_methods
 
-        return choice_methods(self.fits, is_stepwise=self.request.model is None)
+        return choice_methods(self.fits, is_stepwise=self.request.model is None and "aspects" in self.request.options)
 
     def _extras(self, scale: Scale) -> dict[str, Any]:
         """Compute what is given only on request."""

@@ -1,19 +1,23 @@
 """Drawings that the report and the monitor share. Each fills one `Axes`; call them in a `styled` function."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from .style import BLUE, FAINT, GREY, INK, RED
+from .style import BLUE, FAINT, GREY, INK, RED, STYLE
 
-MAX_NAMED = 20
+MAX_NAMED, NAMED_OF_MANY = 20, 12
+X_AXIS_IN = 0.5  # the height of its ticks and label
 MAX_IN_A_NAMED_MATRIX = 12
 MAX_NUMBERED = 8
 MAX_DOTS = 1000  # more are drawn as one picture, which keeps the file small
@@ -31,26 +35,37 @@ def draw_scale(
     max_named: int = MAX_NAMED,
 ) -> None:
     """Draw the stimuli in order, with the one that is chosen most on top."""
-    order = np.argsort(values, kind="stable")
-    values, lower, upper = (np.asarray(each)[order] for each in (values, lower, upper))
-    if len(order) <= max_named:
-        rows = np.arange(len(order))
-        axes.hlines(
-            rows, lower, upper, color=BLUE, alpha=0.5, linewidth=np.clip(40 / len(rows), 2, 5), capstyle="round"
-        )
+    order = np.argsort(values, kind="stable")[::-1]
+    rows, (values, lower, upper) = np.arange(len(order)), (np.asarray(each)[order] for each in (values, lower, upper))
+    if len(rows) <= max_named:
+        width = np.clip(40 / len(rows), 2, 5)
+        axes.hlines(rows, lower, upper, color=BLUE, alpha=0.5, linewidth=width, capstyle="round")
         axes.plot(values, rows, "o", color=BLUE, markersize=np.clip(80 / len(rows), 4, 9))
-        axes.set_yticks(rows, short_names(names[index] for index in map(int, order)))
-        axes.tick_params(axis="y", length=0)
-        axes.set_ylim(-0.6, len(rows) - 0.4)
     else:
-        ranks = np.arange(len(order), 0, -1)
-        axes.fill_betweenx(ranks, lower, upper, step="mid", color=BLUE, alpha=0.3, linewidth=0)
-        axes.plot(values, ranks, color=BLUE, linewidth=2)
-        axes.set(ylim=(len(order) + 0.5, 0.5), ylabel="Rank")
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.fill_betweenx(rows, lower, upper, step="mid", color=BLUE, alpha=0.3, linewidth=0)
+        axes.plot(values, rows, color=BLUE, linewidth=2)
+    name_rows(axes, [names[index] for index in order.tolist()], max_named)
     axes.set_xlabel(unit)
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+
+
+def name_rows(axes: Axes, names: Iterable[object], max_named: float = math.inf) -> None:
+    """Name the rows 0, 1, 2… from the top. Of too many, some are named, each with its place in the order."""
+    labels = dict(enumerate(short_names(names)))
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    if len(labels) > max_named:
+        rows = np.linspace(0, len(labels) - 1, NAMED_OF_MANY).round().astype(int).tolist()
+        labels = {row: f"{labels[row]} ({row + 1})" for row in rows}
+    axes.set_yticks(list(labels), list(labels.values()))
+    row_pt = 72 * (cast(Figure, axes.figure).get_figheight() - X_AXIS_IN) / len(labels)
+    axes.tick_params(axis="y", length=0, labelsize=min(0.9 * row_pt, STYLE["font.size"]))
     axes.grid(axis="x")
+
+
+def is_geometric(levels: ArrayLike) -> bool:
+    """Whether most of these would crowd at the low end of a linear axis."""
+    low, middle, high = np.quantile(np.unique(levels), [0, 0.5, 1])
+    return bool(low > 0 and high > 3 * middle > 6 * low)
 
 
 def draw_matrix(axes: Axes, names: Sequence[str], wins: ArrayLike, order: Sequence[int]) -> None:
@@ -87,9 +102,9 @@ def draw_times(axes: Axes, questions: ArrayLike, seconds: ArrayLike) -> None:
     fits, many = seconds <= top_s, len(seconds) > MAX_DOTS
     axes.plot(questions[fits], seconds[fits], "o", color=GREY, alpha=0.6, ms=1 if many else 3.5, mew=0, rasterized=many)
     axes.plot(questions[~fits], np.full((~fits).sum(), top_s), "^", color=RED, clip_on=False)
-    half, centres = max(len(seconds) // 20, 7), range(0, len(seconds), 1 + len(seconds) // 200)
-    medians = [np.median(seconds[max(centre - half, 0) : centre + half + 1]) for centre in centres]
-    axes.plot(questions[list(centres)], medians, color=BLUE, linewidth=2)
+    asked = np.unique(questions)
+    centres, half = asked[:: 1 + len(asked) // 200], max(np.ptp(asked) // 20, 7 * len(asked) // len(questions))
+    axes.plot(centres, [np.median(seconds[abs(questions - each) <= half]) for each in centres], color=BLUE, linewidth=2)
     axes.set(xlabel="Question", ylabel="Seconds", ylim=(0, top_s))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

@@ -6,10 +6,10 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from ...controller.procedures.estimates import Estimates
-from .drawings import MAX_NAMED, short
+from .drawings import MAX_NAMED, is_geometric, name_rows, short_names
 from .style import BLUE, COLOURS, INK, RED
 
 MAX_MARKED = 3  # with more tracks, their single responses would hide each other
@@ -27,25 +27,21 @@ def draw_estimates(axes: Axes, estimates: Estimates, truth: Sequence[float] = ()
         return (places, values) if is_curve else (values, places)
 
     curves = list(dict.fromkeys(each.curve for each in values))
-    for curve, colour in zip(curves, cycle(COLOURS)):
+    for curve, name, colour in zip(curves, short_names(curves), cycle(COLOURS)):
         own = [index for index in places.argsort().tolist() if values[index].curve == curve]
         for index in own:
             axes.plot(*pair(places[[index] * 2], ends[:, index]), color=colour, alpha=0.45, linewidth=3)
-        axes.plot(*pair(places[own], found[own]), "o-" if is_curve else "o", color=colour, label=short(curve))
+        axes.plot(*pair(places[own], found[own]), "o-" if is_curve else "o", color=colour, label=name)
     warned = [each.warns for each in values]
     axes.plot(*pair(places[warned], found[warned]), "o", color=RED, markersize=10, fillstyle="none")
     if truth:
         axes.plot(*pair(places, truth), "+", color=INK, markersize=9)
     if is_curve:
-        is_wide = places.min() > 0 and places.max() > 2 * np.median(places) > 4 * places.min()
-        _label(axes, axes.xaxis, estimates.along, bool(is_wide))
+        _label(axes, axes.xaxis, estimates.along, is_geometric(places))
+        axes.grid(axis="y")
     else:
-        named = values if len(values) <= MAX_NAMED else ()
-        axes.set_yticks(range(len(named)), [short(each.name) for each in named])
-        axes.tick_params(axis="y", length=0)
-        axes.set_ylim(len(values) - 0.4, -0.6)
+        name_rows(axes, [each.name for each in values], MAX_NAMED)
     _label(axes, axes.yaxis if is_curve else axes.xaxis, estimates.quantity, estimates.is_log)
-    axes.grid(axis="y" if is_curve else "x")
     if len(curves) > 1:
         axes.legend()
 
@@ -53,9 +49,10 @@ def draw_estimates(axes: Axes, estimates: Estimates, truth: Sequence[float] = ()
 def draw_courses(axes: Axes, estimates: Estimates) -> None:
     """Draw the level of each track from trial to trial. A wrong response is an open circle."""
     tracks = [each for each in estimates.values if each.course]
-    for track, colour in zip(tracks, cycle(COLOURS if len(tracks) <= len(COLOURS) else [BLUE])):
+    colours = cycle(COLOURS if len(tracks) <= len(COLOURS) else [BLUE])
+    for track, name, colour in zip(tracks, short_names(each.name for each in tracks), colours, strict=False):
         (levels, are_correct), trials = np.transpose(track.course), np.arange(1, len(track.course) + 1)
-        axes.plot(trials, levels, color=colour, linewidth=1, alpha=0.8, label=short(track.name))
+        axes.plot(trials, levels, color=colour, linewidth=1, alpha=0.8, label=name)
         for is_correct, face in ((1, colour), (0, "white")) if len(tracks) <= MAX_MARKED else ():
             own = are_correct == is_correct
             axes.plot(trials[own], levels[own], "o", color=colour, markerfacecolor=face, markersize=3.5)
@@ -64,14 +61,12 @@ def draw_courses(axes: Axes, estimates: Estimates) -> None:
     _label(axes, axes.yaxis, estimates.quantity, estimates.is_log)
     axes.grid(axis="y")
     if 1 < len(tracks) <= len(COLOURS):
-        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize="x-small", handlelength=1)
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize="small", handlelength=1)
 
 
 def _label(axes: Axes, axis: Axis, label: str, is_log: bool) -> None:
     axis.set_label_text(label)
     if is_log:
         axes.set(**{"xscale" if axis is axes.xaxis else "yscale": "log"})
-        low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
     else:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))

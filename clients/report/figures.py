@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 from rich.cells import cell_len
 from scipy.special import expit, ndtr, ndtri
 
 from ...scaling.inference import Bias
+from ...scaling.input.names import as_numbers
 from ...scaling.likelihood.fit import Fit
 from ...scaling.values import ScaleValues
 from .drawings import (
@@ -21,7 +21,9 @@ from .drawings import (
     draw_matrix,
     draw_scale,
     draw_times,
+    is_geometric,
     label_matrix,
+    name_rows,
     short_names,
 )
 from .style import BLUE, COLOURS, FAINT, GREY, INK, PURPLE, new_figure, styled
@@ -31,9 +33,8 @@ if TYPE_CHECKING:
 
 MAX_NAMED_ALONE = 60  # stimuli in the figure of one scale, which grows with them
 MARKERS = "osD^v<"
+BESIDE = "outside right center"
 MAX_RESIDUAL = 3
-MAX_TICKS = 10
-LOG_STEPS = [(1, 1.1, 1.2, 1.5, 2, 3, 5, 7, 8, 9), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)]
 UNITS = {"thurstone": "z units", "acm-jnd": "summed thresholds"}
 
 
@@ -44,7 +45,7 @@ def scale_figure(scale: ScaleValues) -> Figure:
     axes = figure.subplots()
     draw_scale(axes, list(map(str, scale.stimuli)), scale.values, *_bounds(scale), _unit(scale), MAX_NAMED_ALONE)
     if scale.is_ratio:
-        _logarithmic(axes)
+        axes.set_xscale("log")
     return figure
 
 
@@ -54,18 +55,14 @@ def scales_figure(scales: Mapping[str, ScaleValues], title: str) -> Figure:
     first = next(iter(scales.values()))
     figure = new_figure(7, 0.9 + max(len(first.stimuli), 3) * (0.17 + 0.07 * len(scales)))
     axes = figure.subplots()
-    rows = np.sum([scale.values for scale in scales.values()], axis=0).argsort().argsort()
+    order = np.sum([scale.values for scale in scales.values()], axis=0).argsort()[::-1]
     for index, scale in enumerate(scales.values()):
-        height, colour = rows + 0.35 - 0.7 * (index + 0.5) / len(scales), COLOURS[index]
+        height, colour = order.argsort() + dodge(index, len(scales)), COLOURS[index]
         axes.hlines(height, *_bounds(scale), color=colour, alpha=0.6)
         axes.plot(scale.values, height, MARKERS[index], color=colour, markersize=3.5)
-    axes.set_yticks(rows, short_names(first.stimuli))
-    axes.tick_params(axis="y", length=0)
-    axes.set_xlabel(_unit(first))
-    axes.grid(axis="x")
-    figure.legend(axes.lines, short_names(scales), loc="outside right center", title=title)
-    if first.is_ratio:
-        _logarithmic(axes)
+    name_rows(axes, [first.stimuli[index] for index in order.tolist()])
+    axes.set(xlabel=_unit(first), xscale="log" if first.is_ratio else "linear")
+    figure.legend(axes.lines, short_names(scales), loc=BESIDE, title=title)
     return figure
 
 
@@ -84,13 +81,13 @@ def matrix_figure(scale: ScaleValues) -> Figure:
     left.set_title("Row chosen over column")
     figure.colorbar(left.images[0], left_key, ticks=[0, 0.5, 1], format="{x:.0%}")
     if has_pair_residuals(scale):
-        title, values, limits = "Residuals", scale.pair_residuals(), (-MAX_RESIDUAL, MAX_RESIDUAL)
+        title, values, limits, form = "Residuals", scale.pair_residuals(), (-MAX_RESIDUAL, MAX_RESIDUAL), None
     else:
-        title, values, limits = "Fitted rates", _fitted_rates(scale), (0, 1)
+        title, values, limits, form = "Fitted rates", _fitted_rates(scale), (0, 1), "{x:.0%}"
     image = right.imshow(values[np.ix_(order, order)], cmap=WINS, vmin=limits[0], vmax=limits[1], interpolation="none")
     label_matrix(right, [""] * len(names), order)
     right.set_title(title)
-    figure.colorbar(image, right_key, ticks=np.linspace(*limits, 3))
+    figure.colorbar(image, right_key, ticks=np.linspace(*limits, 3), format=form)
     return figure
 
 
@@ -98,16 +95,15 @@ def matrix_figure(scale: ScaleValues) -> Figure:
 def bias_figure(labels: Sequence[str], columns: Mapping[str, Sequence[Bias | None]]) -> Figure:
     """Draw a row for each fit and a panel for each kind of bias."""
     figure = new_figure(7, 0.8 + 0.2 * len(labels))
-    panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(columns), sharex=True, sharey=True, squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, (title, biases) in zip(panels, columns.items(), strict=True):
         rows, values, low, high = np.transpose([(i, b.value, *b.interval) for i, b in enumerate(biases) if b])
         axes.axvline(1, color=GREY, linewidth=1)
         axes.hlines(rows, np.maximum(low, 1e-3), np.minimum(high, 1e3), color=BLUE, alpha=0.6)
         axes.plot(values, rows, "o", color=BLUE)
-        axes.set(xlabel=title, ylim=(len(labels) - 0.4, -0.6))
+        axes.set(xlabel=title, xscale="log", ylim=(len(labels) - 0.4, -0.6))
         axes.tick_params(axis="y", length=0)
         axes.grid(axis="x")
-    _logarithmic(panels[0], MAX_TICKS // len(panels))
     panels[0].set_yticks(range(len(labels)), labels)
     return figure
 
@@ -123,9 +119,8 @@ def contrast_figure(scale: ScaleValues, curve: "ContrastResponse", contrasts: Ma
     axes.plot(fine, curve(fine) - curve.offset, color=PURPLE, linewidth=2)
     axes.vlines(levels, low, high, color=INK, linewidth=0.8)
     axes.plot(levels, values, "o", color=INK)
-    axes.set(xlabel="Contrast", ylabel=f"Response: scale {-curve.offset:+.2f} ({_linear_unit(scale)})")
+    axes.set(xlabel="Contrast", ylabel=f"Response: scale {-curve.offset:+.2f} ({_linear_unit(scale)})", xscale="log")
     axes.grid(color=FAINT)
-    _logarithmic(axes)
     return figure
 
 
@@ -138,17 +133,16 @@ def column_figure(
     axes, (values, low, high) = figure.subplots(), _linear(scale)
     x = np.array([levels[name] for name in scale.stimuli])
     kinds = np.array([series.get(name, "") for name in scale.stimuli])
-    for index, kind in enumerate(sorted(set(kinds))):
+    names = sorted(set(kinds.tolist()), key=lambda kind: (np.nan_to_num(as_numbers([kind])[0]), kind))
+    for index, kind in enumerate(names):
         own, colour = np.flatnonzero(kinds == kind), COLOURS[index]
-        own = own[x[own].argsort()]
         axes.vlines(x[own], low[own], high[own], color=colour, alpha=0.4, linewidth=0.8)
-        line = "-" if len(set(x[own])) == len(own) else ""
-        axes.plot(x[own], values[own], MARKERS[index] + line, color=colour)
+        means = [values[own][x[own] == level].mean() for level in np.unique(x[own])]
+        axes.plot(np.unique(x[own]), means, color=colour)
+        axes.plot(x[own], values[own], MARKERS[index], color=colour)
     if series:
-        figure.legend(
-            axes.lines, short_names(kind or "none" for kind in sorted(set(kinds))), loc="outside right center", title=by
-        )
-    axes.set(xlabel=column.replace("_", " ").capitalize(), ylabel=f"Scale ({_linear_unit(scale)})")
+        figure.legend(axes.lines[1::2], short_names(kind or "none" for kind in names), loc=BESIDE, title=by)
+    axes.set(xlabel=column, ylabel=f"Scale ({_linear_unit(scale)})", xscale="log" if is_geometric(x) else "linear")
     axes.grid(color=FAINT)
     return figure
 
@@ -164,6 +158,11 @@ def times_figure(questions: ArrayLike, seconds: ArrayLike) -> Figure:
     spread.set_xlabel("Responses")
     spread.xaxis.set_major_locator(MaxNLocator(2, integer=True))
     return figure
+
+
+def dodge(index: int, count: int) -> float:
+    """Return how far from the middle of a row each of some series stands."""
+    return 0.7 * (index + 0.5) / count - 0.35
 
 
 def has_pair_residuals(scale: ScaleValues) -> TypeGuard[Fit]:
@@ -193,13 +192,3 @@ def _unit(scale: ScaleValues) -> str:
 
 def _linear_unit(scale: ScaleValues) -> str:
     return "natural logarithm" if scale.is_ratio else UNITS.get(scale.key, "JND")
-
-
-def _logarithmic(axes: Axes, max_ticks: int = MAX_TICKS) -> None:
-    """Give the x axis the finest steps at which no two labels come too close."""
-    axes.set_xscale("log")
-    room = np.ptp(np.log10(axes.get_xlim())) / max_ticks
-    steps = next((own for own in LOG_STEPS if np.diff(np.log10([*own, 10])).min() > room), (1,))
-    axes.xaxis.set_major_locator(LogLocator(subs=steps, numticks=max_ticks if len(steps) == 1 else 99))
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter("{x:g}")

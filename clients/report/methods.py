@@ -7,15 +7,22 @@ from ...scaling.groups import Fits
 from ...scaling.likelihood.graded_fit import GradedFit
 from ...scaling.likelihood.lack_of_fit import SIMULATED_TABLES
 from ...scaling.people.permutation import DRAWS, ParticipantTest
-from ...scaling.text import listed
+from ...scaling.text import counted, listed
 
 
 def choice_methods(fits: Fits, is_stepwise: bool) -> list[str]:
     sentences = [f"The model was: {'; '.join(dict.fromkeys(scale.title for scale in fits))}."]
-    if is_stepwise and any(fit.model.aspects is not None for fit in fits.likelihood_fits):
-        sentences.append("Aspects were used in those blocks where Bradley-Terry-Luce was rejected at the 5% level.")
+    if is_stepwise:
+        n_used = sum(fit.model.aspects is not None for fit in fits.likelihood_fits)
+        sentences.append(
+            "Aspects were used where Bradley-Terry-Luce was rejected at the 5% level, which was in "
+            f"{n_used} of {counted(len(fits), 'block')}."
+        )
     if any(not fit.model.penalised for fit in fits.likelihood_fits):
-        sentences.append("Parameters were estimated by maximum likelihood (Wickelmaier & Choisel, 2006).")
+        source = " (Wickelmaier & Choisel, 2006)" if any(fit.theta for fit in fits.likelihood_fits) else ""
+        sentences.append(f"Parameters were estimated by maximum likelihood{source}.")
+    if any(fit.model.penalised for fit in fits.likelihood_fits):
+        sentences.append("Where the likelihood had no finite maximum, a penalty kept the values finite.")
     graded = [fit for fit in fits if isinstance(fit, GradedFit)]
     if any(fit.is_ratio for fit in graded):
         sentences.append("Ties followed Davidson (1970), and an order effect with them Davidson & Beaver (1977).")

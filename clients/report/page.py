@@ -15,9 +15,10 @@ from ...study.errors import UserError
 from .sealed import is_sealed, require_replaceable, write_sealed
 from .style import mark, save, svg
 
-PAPER_WIDTH = 105  # in digits
+PAPER_WIDTH = 100  # in digits
 MAX_NAME_COLUMNS = 3
 WORD = re.compile(r"\w+")
+NUMBERS = re.compile(r"(?:[-+−±<>≤≥∞%\[\](),.\d ]|(?<=\d)e|inf|nan| of | to ){0,40}")
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,7 @@ class PageTable:
 
     @property
     def numeric(self) -> list[bool]:
-        return [
-            all(re.match(r"[-+−<>\[ ]*(\d|$)", str(row[column])) for row in self.rows)
-            for column in range(len(self.columns))
-        ]
+        return [all(NUMBERS.fullmatch(str(row[column])) for row in self.rows) for column in range(len(self.columns))]
 
     @property
     def pieces(self) -> list["PageTable"]:
@@ -57,8 +55,8 @@ class PageTable:
         ]
 
     def _width(self, column: int, is_numeric: bool) -> int:
-        """Headings wrap between words, and text anywhere."""
-        cells = max((cell_len(str(row[column])) for row in self.rows), default=0)
+        """Headings wrap between words, numbers before their interval, and text anywhere."""
+        cells = max((cell_len(line) for row in self.rows for line in _lines(row[column])), default=0)
         heading = max(map(cell_len, self.columns[column].split()), default=0)
         return max(heading, cells if is_numeric else min(cells, 20)) + 2
 
@@ -87,7 +85,7 @@ def write_page(
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters |= {"svg": svg, "kind": lambda part: type(part).__name__}
+    pages.filters |= {"svg": svg, "lines": _lines, "kind": lambda part: type(part).__name__}
     html = pages.get_template("page.html").render(title=title, subtitle=subtitle, marks=marks, sections=sections)
     try:
         write_sealed(path, html.encode())
@@ -114,6 +112,11 @@ def save_figures(sections: Sequence[Section], folder: Path, form: str, marks: Se
             write_sealed(path, content.getvalue())
     except OSError as error:
         raise UserError(f"Cannot write figures to {folder}: {error.strerror}. Choose another folder.") from error
+
+
+def _lines(cell: object) -> list[str]:
+    """Split a value from its interval."""
+    return re.split(r" (?=\[)", str(cell))
 
 
 def _charts(parts: Iterable[Part]) -> Iterator[Chart]:

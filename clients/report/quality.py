@@ -27,10 +27,28 @@ def _response_times(rows: pd.DataFrame) -> pd.Series:
     return seconds.loc[np.isfinite(seconds)]
 
 
-def times_section(rows: pd.DataFrame) -> Section:
-    if "question" in rows and is_export(rows):  # a page of ratings has several rows
+def one_row_a_question(rows: pd.DataFrame) -> pd.DataFrame:
+    """A page of ratings has several."""
+    if "question" in rows and is_export(rows):
         rows = rows.drop_duplicates([name for name in ("study", "participant", "question") if name in rows])
-    rows = rows.reset_index(drop=True)
+    return rows.reset_index(drop=True)
+
+
+def haste(rows: pd.DataFrame) -> list[Flag]:
+    """Flag each participant who often answered sooner than anyone can."""
+    if "participant" not in rows:
+        return []
+    seconds = _response_times(rows := one_row_a_question(rows))
+    shares: Any = (seconds < FASTEST_S).groupby(rows.loc[seconds.index, "participant"].astype(object)).mean()
+    return [
+        Flag(f"Participant {name} answered within {FASTEST_S} s in {share:.0%} of the questions.")
+        for name, share in shares.items()
+        if share > MAX_TOO_FAST
+    ]
+
+
+def times_section(rows: pd.DataFrame) -> Section:
+    rows = one_row_a_question(rows)
     if not len(seconds := _response_times(rows)):
         return Section("Response times", [])
     timed = rows.loc[seconds.index]
@@ -64,7 +82,7 @@ def _one_place(rows: pd.DataFrame) -> list[str]:
 
 
 def screening_parts(fits: Fits, rows: pd.DataFrame) -> list[Part]:
-    people, seconds, cautions = fits.screening, _response_times(rows), fits.warnings
+    people, seconds = fits.screening, _response_times(rows)
     columns = {"Participant": list(people.index), "Judgments": list(people["judgments"])}
     for key, heading in SHARES.items():
         if np.isfinite(people[key].to_numpy(float)).any():
@@ -72,11 +90,7 @@ def screening_parts(fits: Fits, rows: pd.DataFrame) -> list[Part]:
     if len(seconds) and len(people):
         person = rows.loc[seconds.index, "participant"].astype(object)
         columns["Median time (s)"] = [f"{s:.2f}" for s in seconds.groupby(person).median().reindex(people.index)]
-        too_fast: Any = (seconds < FASTEST_S).groupby(person).mean()
-        for name, share in too_fast.items():
-            if share > MAX_TOO_FAST:
-                cautions.append(f"Participant {name} answered within {FASTEST_S} s in {share:.0%} of the questions.")
-    parts: list[Part] = [Flag(text) for text in [*cautions, *_one_place(rows)]]
+    parts: list[Part] = [*map(Flag, fits.warnings), *haste(rows), *map(Flag, _one_place(rows))]
     if len(people):
         if np.isfinite(people["agreement"].to_numpy(float)).sum() < MIN_TO_COMPARE:
             parts.append(
@@ -84,7 +98,7 @@ def screening_parts(fits: Fits, rows: pd.DataFrame) -> list[Part]:
                 "so no one is checked for agreeing with the rest."
             )
         parts = parts or [Flag("No participant is flagged.", "good")]
-        caption = "No one is left out because of a flag."
+        caption = "A flag alone leaves no one out."
         if "Agreement" in columns:
             caption += " Agreement is the share of choices that follow a scale from other participants."
         table = PageTable(list(columns), list(zip(*columns.values(), strict=True)), caption)

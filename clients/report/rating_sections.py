@@ -13,8 +13,8 @@ from ...scaling.ratings import summary
 from ...scaling.ratings.blocks import RatingFits
 from ...scaling.ratings.fit import RatingFit
 from ...scaling.text import label
-from .drawings import short_names
-from .figures import MARKERS, MAX_NAMED_ALONE
+from .drawings import name_rows, short_names
+from .figures import BESIDE, MARKERS, MAX_NAMED_ALONE, dodge
 from .page import Chart, Flag, PageTable, Part, Section
 from .results import MAX_DRAWN
 from .style import BLUE, COLOURS, FAINT, GREY, INK, new_figure, styled
@@ -44,7 +44,7 @@ def rating_sections(fits: RatingFits) -> list[Section]:
 def _means(fit: RatingFit, is_drawn: bool) -> list[Part]:
     parts: list[Part] = [f"{summary.title(fit)}.", *map(Flag, fit.remarks)]
     if is_drawn:
-        caption = "Dots are means with 95% intervals. Boxes span the quartiles of all ratings, around the median."
+        caption = f"Dots are means{_intervals(fit.table)}. Boxes span the quartiles of all ratings, around the median."
         parts.append(Chart(_means_figure(fit), caption, f"ratings {label(fit.group)}"))
     return parts + _tables(summary.means(fit))
 
@@ -52,16 +52,22 @@ def _means(fit: RatingFit, is_drawn: bool) -> list[Part]:
 def _excerpts(fit: RatingFit, is_drawn: bool) -> list[Part]:
     parts: list[Part] = []
     if is_drawn and 1 < len(fit.ratings.excerpts) <= summary.MAX_EXCERPTS_SIDE_BY_SIDE:
-        parts.append(Chart(_excerpts_figure(fit), "Means with 95% intervals.", f"excerpts {label(fit.group)}"))
+        caption = f"The mean rating in each excerpt{_intervals(fit.by_excerpt)}."
+        parts.append(Chart(_excerpts_figure(fit), caption, f"excerpts {label(fit.group)}"))
     return parts + _tables(summary.by_excerpt(fit), summary.anova(fit))
 
 
 def _raters(fit: RatingFit, is_drawn: bool) -> list[Part]:
     parts: list[Part] = []
     if is_drawn and 1 < len(fit.raters) <= MAX_NAMED_ALONE:
-        caption = "Each participant's bias with its 95% interval, and the scatter that remains."
+        caption = f"The participants' biases{_intervals(fit.raters)}, and the scatter that remains."
         parts.append(Chart(_raters_figure(fit.raters), caption, f"raters {label(fit.group)}"))
     return parts + _tables(summary.raters(fit), *summary.covariates(fit))
+
+
+def _intervals(table: Any) -> str:
+    """One rating gives none."""
+    return " with 95% intervals" if table["low"].notna().any() else ""
 
 
 def _tables(*tables: summary.Captioned) -> list[Part]:
@@ -82,7 +88,8 @@ def _means_figure(fit: RatingFit) -> Figure:
     axes.barh(rows, table["upper_quartile"] - table["lower_quartile"], 0.6, table["lower_quartile"], color=FAINT)
     axes.vlines(table["median"], rows - 0.3, rows + 0.3, color=GREY)
     _dots(axes, rows, table, "mean", BLUE)
-    _name_rows(axes, table.index, "Rating")
+    name_rows(axes, table.index)
+    axes.set_xlabel("Rating")
     return figure
 
 
@@ -93,10 +100,11 @@ def _excerpts_figure(fit: RatingFit) -> Figure:
     axes = figure.subplots()
     for index, excerpt in enumerate(excerpts):
         own, (turn, place) = fit.by_excerpt.loc[fit.by_excerpt["excerpt"] == excerpt], divmod(index, len(COLOURS))
-        rows = names.get_indexer(own["stimulus"]) - 0.35 + 0.7 * (index + 0.5) / len(excerpts)
+        rows = names.get_indexer(own["stimulus"]) + dodge(index, len(excerpts))
         _dots(axes, rows, own, "mean", COLOURS[place], MARKERS[place - turn])
-    _name_rows(axes, names, "Rating")
-    figure.legend(axes.lines, short_names(excerpts), loc="outside right center", title="Excerpt")
+    name_rows(axes, names)
+    axes.set_xlabel("Rating")
+    figure.legend(axes.lines, short_names(excerpts), loc=BESIDE, title="Excerpt")
     return figure
 
 
@@ -108,18 +116,12 @@ def _raters_figure(raters: pd.DataFrame) -> Figure:
     _dots(bias, rows, raters, "bias", BLUE)
     scatter.plot(raters["sd"], rows, "o", color=INK, markersize=4)
     scatter.set_xlim(0, 1.1 * (raters["sd"].fillna(0).max() or 1))
-    _name_rows(bias, raters.index, "Bias")
-    _name_rows(scatter, raters.index, "Residual SD")
+    for axes, unit in ((bias, "Bias"), (scatter, "Residual SD")):
+        name_rows(axes, raters.index)
+        axes.set_xlabel(unit)
     return figure
 
 
 def _dots(axes: Axes, rows: np.ndarray, table: Any, column: str, colour: str, marker: str = "o") -> None:
     axes.hlines(rows, table["low"], table["high"], color=colour, alpha=0.7)
     axes.plot(table[column], rows, marker, color=colour, markersize=4)
-
-
-def _name_rows(axes: Axes, names: pd.Index, unit: str) -> None:
-    axes.set_yticks(range(len(names)), short_names(names))
-    axes.set(xlabel=unit, ylim=(len(names) - 0.4, -0.6))
-    axes.tick_params(axis="y", length=0)
-    axes.grid(axis="x")

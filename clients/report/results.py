@@ -26,7 +26,6 @@ MAX_DRAWN = 48  # fits; the others have only their tables
 MAX_DRAWN_MATRIX = 1000
 MAX_PER_PAIR = 12  # stimuli
 MIN_COUNT_PER_PAIR = 2.5  # of each answer in each order, on average, for a θ of each pair
-MIN_LEVELS_TWICE = 4  # of a column that gets a figure although another has a line for each
 OBSERVERS_CAPTION = "Sensitivity is the size of a participant's scale beside the group's. Biases are in JND."
 
 
@@ -53,7 +52,8 @@ def _family(members: list[tuple[Scale, Block]]) -> list[Part]:
     else:
         column, _ = shared.popitem()
         figure = figures.scales_figure({str(scale.group[column]): scale for scale in scales}, column)
-    charts = [Chart(figure, scales[0].caption(), f"scale {label(shared)}")]
+    some = " Some stimuli are named, with their ranks." if len(scales[0].stimuli) > figures.MAX_NAMED_ALONE else ""
+    charts = [Chart(figure, scales[0].caption() + some, f"scale {label(shared)}")]
     charts += [chart for scale, block in members for chart in _against_columns(scale, block)]
     flags = [
         Flag(f"For {label(scale.group)}: {text}" if len(scales) > 1 else text)
@@ -136,16 +136,15 @@ def _against_columns(scale: Scale, block: Block) -> list[Chart]:
             texts.setdefault(name, {})[stimulus] = cells[name]
     names = sorted(texts, key=lambda name: -len(set(texts[name].values())))
     few = [name for name in names if 1 < len(set(texts[name].values())) <= len(COLOURS)]
-    charts, in_legends = [], set()
+    charts = []
     for name in names:
         try:
             levels = required_numbers(name, texts[name])
         except Refusal:
             continue
-        n_levels = len(set(levels.values()))
-        if n_levels < (MIN_LEVELS_TWICE if name in in_legends else 2) or set(scale.stimuli) - set(levels):
+        if len(set(levels.values())) < 2 or set(scale.stimuli) - set(levels):
             continue
-        in_legends.add(by := next((other for other in few if other != name), ""))
+        by = next((other for other in few if other != name), "")
         caption = f"The scale against {name}, by {by}" if by else f"The scale against {name}"
         caption = f"{where}: {caption}" if where else caption
         if name == "contrast" and not by:
@@ -155,5 +154,8 @@ def _against_columns(scale: Scale, block: Block) -> list[Chart]:
             figure, caption = figures.contrast_figure(scale, scale.curve, levels), f"{caption}, and {scale.curve}"
         else:
             figure = figures.column_figure(scale, name, levels, by, texts[by] if by else {})
-        charts.append(Chart(figure, f"{caption}. Bars are 95% intervals.", f"against {name} {where}"))
+            if len({(levels[each], texts.get(by, {}).get(each)) for each in scale.stimuli}) < len(scale.stimuli):
+                caption += ". Lines join the means of the stimuli"
+        bars = " Bars are 95% intervals." if scale.bounds else ""
+        charts.append(Chart(figure, f"{caption}.{bars}", f"against {name} {where}"))
     return charts

@@ -12,7 +12,9 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font, get_font_names
 from matplotlib.text import Text
-from matplotlib.ticker import LogFormatterSciNotation, NullFormatter
+from matplotlib.ticker import LogLocator, NullLocator
+
+from .ticks import LogTicks
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -87,9 +89,11 @@ def svg(figure: Figure) -> str:
 def save(figure: Figure, target: Path | io.StringIO | io.BytesIO, form: str) -> bool:
     """Save a figure, and say whether all its letters will show. In SVG the viewer finds the fonts."""
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):  # it writes mathtext, which is off
-            axis.set_major_formatter("{x:g}")
-            axis.set_minor_formatter(NullFormatter())
+        if isinstance(axis.get_major_locator(), LogLocator):
+            axis.set_major_locator(LogTicks())
+            axis.set_major_formatter("{x:g}")  # the usual one writes mathtext, which is off
+        if axis.get_scale() == "log":
+            axis.set_minor_locator(NullLocator())
     figure.savefig(target, format=form, metadata={"Creator": CREATOR, **({"Date": None} if form == "svg" else {})})
     if form == "svg":
         return True

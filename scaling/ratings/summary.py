@@ -3,6 +3,7 @@
 from math import ceil, log10
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from ..text import Grid, aligned, counted, label, notes, p_is, p_value, paragraphs
@@ -43,7 +44,10 @@ def means(fit: RatingFit) -> Captioned:
     table = fit.table.iloc[fit.order][["mean", "low", "high", "median", "median_low", "median_high", "n_ratings"]]
     rows = [[str(name), *_cells(fit, numbers), str(n)] for name, *numbers, n in table.itertuples(name=None)]
     headings = ["Stimulus", "Mean", "2.5%", "97.5%", "Median", "2.5%", "97.5%", "Ratings"]
-    return Captioned((headings, rows), f"The 95% intervals are over {fit.ratings.units[0]}.")
+    caption = f"The 95% intervals are over {fit.ratings.units[0]}."
+    if table.isna().to_numpy().any():
+        caption += " Where there are too few of those, the cells are blank."
+    return Captioned((headings, rows), caption)
 
 
 def contrasts(fit: RatingFit) -> Captioned:
@@ -88,7 +92,10 @@ def anova(fit: RatingFit) -> Captioned:
 def covariates(fit: RatingFit) -> list[Captioned]:
     found = []
     for name, (test, is_number, table) in fit.covariates.items():
-        form, headings = ("+.2g", [f"Slope per unit of {name}"]) if is_number else (_form(fit), table.columns)
+        form, headings = _form(fit), [f"{name} = {each}" for each in table.columns]
+        if is_number:
+            decimals = ceil(1.5 - log10(np.nanmax(np.abs(table.to_numpy()), initial=0) or 1))
+            form, headings = f"+z.{min(max(decimals, 0), 9)}f", [f"Slope per unit of {name}"]
         rows = [[str(own), *_formatted(numbers, form)] for own, *numbers in table.iloc[fit.order].itertuples()]
         caption = f"Change with {name}: {p_is(test.p)} ({test.method}, {test.n_participants:,} participants)."
         found.append(Captioned((["Stimulus", *headings], rows), caption))

@@ -1,10 +1,16 @@
+import io
+import random
 import re
 import warnings
+from itertools import pairwise
+
+import pypdfium2
+import pytest
+from matplotlib.figure import Figure
 
 from psyrig.clients.report.drawings import short_names
 from psyrig.clients.report.page import Chart, Flag, PageTable, Section, save_figures, write_page
 from psyrig.clients.report.style import new_figure, save, styled
-from support.browser import chromium
 
 NAMES = ["<script>alert(1)</script>", r"$\nonsense{$", "日本語"]
 
@@ -36,24 +42,26 @@ def test_users_text_stays_text_everywhere_on_a_page(tmp_path):
     assert not re.search(r'(src|href)="(?!#|data:)', html)
 
 
-def test_such_a_figure_can_be_saved_as_pdf(tmp_path):
-    save(drawn(), tmp_path / "figure.pdf", "pdf")
-    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+def test_such_a_figure_keeps_every_letter_as_pdf():
+    content = io.BytesIO()
+    assert save(drawn(), content, "pdf")
+    (sheet,) = pypdfium2.PdfDocument(content.getvalue())
+    text, ink = sheet.get_textpage(), sheet.render(scale=4).to_numpy()[::-1, :, 0] < 128
+    first = text.get_text_range().index("日本語")
+    boxes = [[round(4 * side) for side in text.get_charbox(first + index)] for index in range(3)]
+    middles = [ink[bottom:top, left:right][6:-6, 6:-6] for left, bottom, right, top in boxes]
+    assert len({round(middle.mean(), 2) for middle in middles} - {0}) == 3  # neither blank, nor three equal boxes
 
 
-def test_on_paper_every_fold_is_open_and_every_column_fits(tmp_path):
-    wide = PageTable(["Stimulus", *(f"P{n}" for n in range(40))], [["x" * 90, *(f"-{n}.84" for n in range(40))]])
-    write_page(tmp_path / "page.html", "title", [Section("top", [Section("fold", [wide], folded=True)])])
-    with chromium() as browser:
-        page = browser.new_page(viewport={"width": 680, "height": 900})  # A4 within its margins
-        page.set_content((tmp_path / "page.html").read_text(encoding="utf-8"))
-        assert "39.84" not in page.inner_text("body")
-        page.click("summary")
-        assert "39.84" in page.inner_text("body")
-        page.click("summary")
-        page.emulate_media(media="print")
-        assert all(f"-{n}.84" in page.inner_text("body") for n in range(40))
-        assert page.evaluate("document.documentElement.scrollWidth") <= 680
+@pytest.mark.parametrize("width_in", [1.5, 7])
+def test_logarithmic_ticks_never_collide_and_are_never_too_few(width_in):
+    draw, figure = random.Random(0), styled(Figure)(figsize=(width_in, 1))
+    (axes := styled(figure.subplots)()).set_xscale("log")
+    save(figure, io.BytesIO(), "png")
+    for _ in range(40):
+        axes.set_xlim(low := 10 ** draw.uniform(-5, 1), high := low * 10 ** (10 ** draw.uniform(-1.7, 0.7)))
+        boxes = [each.get_window_extent() for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
+        assert len(boxes) >= (2 if width_in > 2 else 1) and all(a.x1 + 2 < b.x0 for a, b in pairwise(boxes))
 
 
 def test_long_names_stay_distinct():

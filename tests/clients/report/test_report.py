@@ -118,7 +118,7 @@ def test_blocks_make_a_table_and_one_without_a_scale_says_why(tmp_path):
         ({"reflectance": [1, 2, 4, 8] * 2, "light_field": ["sun"] * 4 + ["fog"] * 4}, ["by light_field", "sun", "fog"]),
         (
             {"size": [1, 2, 3, 4] * 2, "blur": [0] * 4 + [1] * 4, "noise": [0, 0, 1, 1] * 2},
-            ["size, by blur", "against noise"],
+            ["size, by blur", "against blur", "against noise", "join the means"],
         ),
     ],
 )
@@ -152,6 +152,32 @@ def test_a_participant_who_keeps_to_one_place_is_flagged(tmp_path):
     _, page = report_of(pd.DataFrame(rows, columns=["participant", "shown", "chosen", "chosen_position"]), tmp_path)
     assert "P1 chose one place in 100% of sets" in page and "P2 chose" not in page
     assert "order effect" not in page  # nothing says that they were shown in turn
+
+
+def test_the_methods_tell_what_was_selected_pooled_and_tried_and_no_skipped_check_passes(tmp_path):
+    table = pd.concat(judged_pairs({"A": 1, "B": 2, "C": 4}, 5, 3, seed=n).assign(excerpt=n) for n in range(3))
+    (aspects := tmp_path / "aspects.csv").write_text("stimulus,aspect\nA,x\nB,x\n")
+    options = ["--where", "excerpt=0", "--where", "excerpt=2", "--pool", "excerpt", "--aspects", aspects]
+    _, page = report_of(table, tmp_path, *options)
+    for fact in (
+        "took 180 judgments from table.csv",
+        "Only responses with excerpt = 0 or 2 were",
+        "pooled over excerpt",
+        "rejected at the 5% level, which was in 0 of 1 block",
+        "No participant is flagged",
+    ):
+        assert fact in page
+    _, page = report_of(
+        table, tmp_path, "--pool", "excerpt", "--where", "participant!=P0", "--where", "participant!=P1"
+    )
+    assert "other than P0 and P1" in page and "no one is checked" in page and "is flagged" not in page
+
+
+def test_one_raters_figure_by_excerpt_claims_no_intervals_and_haste_is_flagged_in_ratings_too(tmp_path):
+    rows = [("P1", name, excerpt, rating + excerpt) for rating, name in enumerate("ABC") for excerpt in range(3)]
+    table = pd.DataFrame(rows, columns=["participant", "stimulus", "excerpt", "rating"])
+    _, page = report_of(table.assign(response_time_s=0.1), tmp_path)
+    assert "The mean rating in each excerpt. " in page and "P1 answered within 0.15 s" in page
 
 
 def test_a_table_without_any_scale_fails(tmp_path):
