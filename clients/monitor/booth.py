@@ -1,6 +1,7 @@
 """The participant's screen and the loudspeakers, as the page draws them."""
 
 import math
+from itertools import takewhile
 from typing import Any
 
 from ...protocol.events import Asked, Shown
@@ -81,7 +82,9 @@ def _items(
 
 
 def _in_row(centres: dict[int, Point], items: dict[int, Json]) -> list[Json]:
-    return [items[position] for position in dict.fromkeys([*centres, *items]) if position in items]
+    """A reference without a place of its own stands first if it comes first, as its button does."""
+    leading = takewhile(lambda position: position not in centres, items)
+    return [items[position] for position in dict.fromkeys([*leading, *centres, *items]) if position in items]
 
 
 def _placed(centres: dict[int, Point], items: dict[int, Json]) -> list[Json]:

@@ -14,21 +14,23 @@ from ...controller.samplers.sampler import Assessment
 from ...protocol.events import Started
 from ...records.record import Answer
 from ...scaling.acm import count_wins
-from ..report.drawings import MAX_NAMED, draw_matrix, draw_scale, draw_times, short_names
+from ..report.drawings import draw_matrix, draw_scale, draw_times
 from ..report.estimate_drawings import draw_courses, draw_estimates
 from ..report.style import new_figure, styled, svg
 from . import guessing
 from .judge import Judge
+from .state import State
+from .view import significant
 
 # Small, so that the page enlarges their lettering.
-HEIGHT_IN = 2.7
-NAMED_OF_MANY = 12
-WIDTHS_IN = {"scale": 3.6, "matrix": 3.0, "times": 3.3}
+HEIGHT_IN = 2.5
+WIDTHS_IN = {"scale": 4.3, "matrix": 3.6, "times": 4.0}
 
 
 @styled
-def charts(started: Started, answers: list[Answer], judge: Judge) -> tuple[dict[str, Any], dict[str, str]]:
-    """Numbers for the page, and each figure as SVG."""
+def charts(state: State, judge: Judge) -> tuple[dict[str, Any], dict[str, str]]:
+    """Numbers for the page, and each figure as SVG. The response times are of all blocks."""
+    started, answers = state.started, state.counted(state.block or 0)
     is_scale = issubclass(procedure_of(started.study), Comparison)
     if not answers:
         return {} if is_scale else {"headings": ["Estimates", "Tracks"], "values": []}, {}
@@ -36,7 +38,8 @@ def charts(started: Started, answers: list[Answer], judge: Judge) -> tuple[dict[
     with threadpool_limits(1):  # the other cores may be the drivers'
         numbers = (_scale if is_scale else _estimates)(started, answers, judge, figures)
     figures["times"] = _axes("times")
-    draw_times(figures["times"], [each.question for each in answers], [each.response_time_s for each in answers])
+    timed = state.counted() or answers
+    draw_times(figures["times"], [each.question for each in timed], [each.response_time_s for each in timed])
     return numbers, {name: svg(cast(Figure, axes.figure)) for name, axes in figures.items()}
 
 
@@ -52,11 +55,6 @@ def _scale(started: Started, answers: list[Answer], judge: Judge, figures: dict[
     best_first = estimate.jnd.argsort(kind="stable")[::-1].tolist()
     draw_scale(figures["scale"], names, estimate.jnd, *estimate.interval(), "JND, with 95% interval")
     draw_matrix(figures["matrix"], names, count_wins(len(names), sampler.responses), best_first)
-    if len(names) > MAX_NAMED:
-        ranks = [round(step * (len(names) - 1) / (NAMED_OF_MANY - 1)) for step in range(NAMED_OF_MANY)]
-        labels = short_names(names[index] for index in best_first)
-        figures["scale"].set_yticks([rank + 1 for rank in ranks], [f"{labels[rank]} ({rank + 1})" for rank in ranks])
-        figures["scale"].set_ylabel("")
     ranking = [{"name": names[index], "value": f"{estimate.jnd[index]:z.2f}"} for index in best_first]
     return {"ranking": ranking, "evidence": estimate.evidence} | _precision(assessment, names, sampler.best)
 
@@ -72,17 +70,18 @@ def _estimates(started: Started, answers: list[Answer], judge: Judge, figures: d
         figures["matrix"] = _axes("matrix")
         draw_courses(figures["matrix"], estimates)
     values = [
-        {"name": each.name, "value": f"{each.value:.3g}", "note": _note(each), "warns": each.warns}
+        {"name": each.name, "value": significant(each.value), "note": _note(each), "warns": each.warns}
         for each in estimates.values
     ]
     headings = [estimates.title, "Tracks" if has_tracks else ""]
     sign = guessing.failed_track(estimates) or guessing.flat(estimates, answers)
+    sign = sign or guessing.regardless_of_level(started.study, answers)
     return {"headings": headings, "values": values, "guessing": sign}
 
 
 def _note(value: EstimatedValue) -> str:
     is_closed = value.interval and all(map(math.isfinite, value.interval))
-    interval = "{:.3g} to {:.3g}".format(*value.interval) if value.interval and is_closed else ""
+    interval = " to ".join(map(significant, value.interval)) if value.interval and is_closed else ""
     return "; ".join(filter(None, [interval, value.note]))
 
 

@@ -19,10 +19,10 @@ from ...protocol.events import Started
 from ...records import journal
 from ...records.folder import sessions_in, unreplaced
 from ...records.record import Record
-from ...scaling.text import counted
 from .feeds import Feed
 from .journals import Stamp, stamp
 from .painter import Painter
+from .view import significant
 
 LOOK_S = 0.5
 REST_PER_WORK = 10  # it is in no hurry, and shares its machine with the drivers
@@ -149,8 +149,8 @@ def _of_estimates(people: list[dict[str, Estimates]]) -> Iterator[str]:
     if halves:
         _, first = found[0]
         usual, worst = (
-            f"a factor of {math.exp(half):.3g}" if first.is_log else f"±{half:.3g}"
+            f"a factor of {significant(math.exp(half))}" if first.is_log else f"±{significant(half)}"
             for half in (statistics.median(halves), max(halves))
         )
-        spread = f" in the median, and {worst} at worst" if len(halves) > 1 else ""
-        yield f"{first.quantity}: 95% intervals of {counted(len(halves), 'mean')}, {usual}{spread}"
+        spread = f" as a rule, and {worst} at worst" if len(halves) > 1 else ""
+        yield f"{first.title}: known to {usual}{spread} (95% intervals of the means)"

@@ -4,15 +4,21 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from ...controller.procedures import procedure_of
 from ...controller.procedures.estimates import Estimates
 from ...controller.procedures.pairs import role_of
+from ...controller.procedures.threshold.settings import ThresholdSettings
+from ...controller.procedures.threshold.trials import is_catch, level_of, success_of
 from ...protocol.responses import Category, CategoryPrompt, NoneInTime, Ratings, RatingsPrompt
+from ...protocol.trials import Trial
 from ...records.record import Answer
+from ...scaling.attention import odds_of_guessing, run_at_chance
 from ...study.comparisons import REFERENCE_ROLE
+from ...study.study import Study
 from .state import State
 
 RECENT_TRIALS = 60
-MIN_LOG_ODDS = math.log(100)  # for chance, against being right halfway between chance and always
+RECENT_OF_TRACKS, MIN_ODDS = 100, 20
 LAST_OF_TRACK, MIN_WRONG = 10, 4
 RECENT_PAGES, MISSED_PAGES = 4, 3
 MIN_RESPONSES, RESPONSES_PER_STIMULUS = 30, 2  # before a scale is expected to show
@@ -29,17 +35,38 @@ def at_chance(state: State) -> str:
     if category and len(by_category) == 1:
         return ""
     what = f"trials that called for “{category}”" if category else "answers"
-    log_odds = n_correct = 0
-    for count, answer in enumerate(reversed(recent[-RECENT_TRIALS:]), start=1):
+    outcomes = [(each.trial.is_correct(each.response), _chance(each.trial)) for each in recent[-RECENT_TRIALS:]]
+    if not (count := run_at_chance(outcomes)):
+        return ""
+    n_correct = sum(is_correct for is_correct, _ in outcomes[-count:])
+    return f"{n_correct} of the last {count} {what} were correct, which is no better than chance."
+
+
+def _chance(trial: Trial) -> float:
+    return 1 / len(trial.prompt.names if isinstance(trial.prompt, CategoryPrompt) else trial.candidates)
+
+
+def regardless_of_level(study: Study, answers: Sequence[Answer]) -> str:
+    """Of one block's tracks, also in tasks that have no correct answer."""
+    settings = procedure_of(study).settings_of(study)
+    if not (isinstance(settings, ThresholdSettings) and settings.parameter):
+        return ""
+    scaled = math.log if settings.is_log else float
+    hard, easy = map(scaled, settings.ends[:: 1 if settings.easier == "higher" else -1])
+    span, courses, false_alarms = easy - hard or 1, defaultdict(list), []
+    for answer in (recent := answers[-RECENT_OF_TRACKS:]):
         trial = answer.trial
-        chance = 1 / len(trial.prompt.names if isinstance(trial.prompt, CategoryPrompt) else trial.candidates)
-        if trial.is_correct(answer.response):
-            log_odds, n_correct = log_odds + math.log(2 * chance / (1 + chance)), n_correct + 1
+        if (level := level_of(trial)) is None or not (word := trial.answer(answer.response)):
+            continue
+        if is_catch(trial):
+            false_alarms.append(word != success_of(trial, settings))
         else:
-            log_odds += math.log(2)
-        if log_odds > MIN_LOG_ODDS:
-            return f"{n_correct} of the last {count} {what} were correct, which is no better than chance."
-    return ""
+            outcome = (scaled(level) - hard) / span, word == success_of(trial, settings)
+            courses[trial.columns["condition"]].append(outcome)
+    width = scaled(settings.expected_width) / abs(span)
+    if odds_of_guessing(courses.values(), false_alarms, settings.chance, width) < MIN_ODDS:
+        return ""
+    return f"The last {len(recent)} answers do not follow the level of {settings.parameter}."
 
 
 def missed_references(state: State) -> str:

@@ -195,7 +195,7 @@ function showStudy(study) {
   write("finished", study.count);
   list("people", study.people, ({ name, state }) => make("li", state, state === "finished" ? `✓ ${name}` : `${name} (${state})`));
   list("balance", study.balance, ({ name, fewest, most }) =>
-    make("li", most - fewest > 1 ? "warns" : "", make("strong", "", fewest === most ? most : `${fewest}–${most}`), ` ${name}`),
+    make("li", most - fewest > 1 ? "warns" : "", `${name}: `, make("strong", "", fewest === most ? most : `${fewest}–${most}`)),
   );
   list("group-precision", study.precision, (line) => make("li", "", line));
 }

@@ -98,7 +98,7 @@ def paint(state: State, judge: Judge | None = None, evidence: dict[int, float] |
     answers = state.counted(state.block or 0)
     results = {"key": key(state), "title": block_title(state, state.block), "responses": len(answers)}
     try:
-        numbers, figures = charts(state.started, answers, judge or Judge())
+        numbers, figures = charts(state, judge or Judge())
     except Exception as error:  # the controls and alerts must outlive any fit that fails
         traceback.print_exc()
         numbers, figures = {"failure": f"The figures could not be made: {error}"}, {}

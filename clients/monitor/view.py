@@ -58,6 +58,11 @@ def _line(line: LogLine) -> Json:
     return {"utc": line.event.utc, "kind": line.event.kind, "text": text}
 
 
+def significant(number: float) -> str:
+    """Write three digits, and no exponent for a frequency."""
+    return f"{number:z.0f}" if abs(number) >= 99.95 or not number else f"{number:#.3g}"
+
+
 def block_title(state: State, number: int | None, blind: bool = False) -> str:
     if number is None:
         return ""

@@ -285,12 +285,12 @@ class TestOneDayOnTheRig:
     def test_the_study_is_shown_at_a_glance(self, day):
         booth, page = day
         expect(page.locator("#people li")).to_have_text(["✓ Ann", "Bob (running)"])
-        expect(page.locator("#balance li")).to_have_text(["0–1 mirrored pairs or not"])
+        expect(page.locator("#balance li")).to_have_text(["mirrored pairs or not: 0–1"])
         for _ in range(3):
             booth.answer()
         assert booth.run.end() == 0
         expect(page.locator("#finished")).to_have_text("2 finished")
-        expect(page.locator("#balance li")).to_have_text(["1 mirrored pairs or not"])
+        expect(page.locator("#balance li")).to_have_text(["mirrored pairs or not: 1"])
         expect(page.locator("#group-precision")).to_have_text(re.compile(r"The scale: r ≥ 0\.\d+"))
 
     def test_a_rename_and_an_undo_after_the_end_show(self, day):

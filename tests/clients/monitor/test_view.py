@@ -12,7 +12,6 @@ from scipy.stats import binomtest, ttest_1samp
 
 from psyrig.clients.demo import write_example
 from psyrig.clients.monitor import guessing
-from psyrig.clients.monitor.bias import bias
 from psyrig.clients.monitor.booth import places
 from psyrig.clients.monitor.glance import group_precision, overview
 from psyrig.clients.monitor.judge import Judge
@@ -24,6 +23,7 @@ from psyrig.controller.sequencer import replayed
 from psyrig.protocol import events
 from psyrig.protocol.items import Item
 from psyrig.records.record import Record
+from psyrig.scaling.attention import choice_share
 from psyrig.scaling.bayes import model
 from psyrig.study.display import Pattern
 from support.core import Booth, make_session, planned, simulate
@@ -104,9 +104,9 @@ def test_a_device_shows_its_faults_and_the_age_of_each_calibration():
 
 def test_the_bias_of_pairs_has_wilsons_interval_and_that_of_sets_covers_no_bias():
     expected = binomtest(14, 20).proportion_ci(method="wilson")
-    assert bias([(1, 2)] * 14 + [(0, 2)] * 6) == pytest.approx((0.7, *expected, 20), abs=1e-4)
+    assert choice_share([(1, 2)] * 14 + [(0, 2)] * 6) == pytest.approx((0.7, *expected, 20), abs=1e-4)
     draw = random.Random(0)
-    found = [bias([(draw.randrange(size), size) for size in (8, 7, 3) * 20]) for _ in range(1000)]
+    found = [choice_share([(draw.randrange(size), size) for size in (8, 7, 3) * 20]) for _ in range(1000)]
     assert 930 < sum(each.low < 0.5 < each.high for each in found) < 970
 
 
@@ -171,7 +171,9 @@ def test_a_procedure_shows_its_own_estimates(tmp_path, procedure, figures, note,
         shown = view(state, event.time_s, TODAY)
     results = paint(state).results
     ((value,), (own,)) = results["values"], booth.estimates()
-    assert results["figures"] == figures and value["value"] == f"{own.value:.3g}" and note in value["note"]
+    assert (
+        results["figures"] == figures and float(value["value"]) == float(f"{own.value:.3g}") and note in value["note"]
+    )
     assert value["warns"] == ("limit" in note) and words in shown["answer"]["words"]
 
 
@@ -208,6 +210,29 @@ def test_a_threshold_task_answered_by_chance_raises_an_alert_and_one_done_well_d
     plan = planned(write_study(tmp_path, DETECTION + "trials = 40"))
     assert paint(followed(ThresholdBooth(plan).finish(choose=random.Random(1).choice))).results["guessing"]
     assert not any(is_alerted(ThresholdBooth(plan, seed).run()) for seed in range(3))
+
+
+@pytest.mark.parametrize("task", ["yes-no", "same-different"])
+def test_a_guesser_shows_also_where_half_of_all_answers_are_meant_to_be_no(tmp_path, task):
+    def is_alerted(booth):
+        answers = booth.session.record.counted(1)
+        return any(guessing.regardless_of_level(booth.started.study, answers[:n]) for n in range(5, len(answers), 5))
+
+    plan, guessers = planned(write_study(tmp_path, f'{DETECTION}trials = 40\ntask = "{task}"')), []
+    for seed in range(8):
+        guessers.append(booth := ThresholdBooth(plan, seed))
+        draw = random.Random(seed)
+        while not booth.session.over:
+            booth.to_question(), booth.present(), booth.press(draw.randrange(2))
+    assert sum(map(is_alerted, guessers)) >= 5
+    assert not any(is_alerted(ThresholdBooth(plan, seed).run()) for seed in range(4))
+
+
+def test_a_reference_that_comes_first_stands_first_as_on_the_screen():
+    (booth := Booth(*make_session(design={"switching": True}))).to_question()
+    state = followed(booth)
+    state.asked.trial.items.insert(0, Item(name="c", source=2, position=-1, role="reference"))
+    assert [item["label"] for item in view(state, 0, TODAY)["booth"]["items"]] == ["Ref", "A", "B"]
 
 
 def test_the_group_precision_of_thresholds_is_students_interval(tmp_path):
