@@ -217,7 +217,11 @@ class Presentations:
             "block": parts[index],
             "blocks": parts[-1],
             "how": how_to_answer(
-                in_turn=self.started.sequential, switching=self.procedure.switches(self.study), has_box=self._has_box
+                n_buttons=self.n_buttons,
+                n_positions=self.started.slots,
+                in_turn=self.started.sequential,
+                switching=self.procedure.switches(self.study),
+                has_box=self._has_box,
             ),
         }
 
