@@ -16,6 +16,7 @@ from ...study.comparisons import ANCHOR_ROLE, REFERENCE_ROLE, ROLE
 from ...study.model import Model
 from ...study.stimuli import Entry, Source
 from ...study.study import Study
+from ...study.text import HOW_TO_RATE
 from .pairs import role_of
 from .procedure import Outline
 from .rating import MAX_ON_A_PAGE, QUALITY, Page, Rating, RatingSettings
@@ -96,7 +97,8 @@ class Mushra(ListeningTest):
     screening: ClassVar = {"min_hidden_reference": 90.0, "max_anchor": 90.0}
     texts: ClassVar = {
         "instructions": "{question}\n\nListen to the reference and to every letter, in any order and as often as you "
-        "like, and rate each. One of them is the reference again, so give at least one the rating 100.",
+        "like, and rate each. One of them is the reference again, so give at least one the rating 100.\n\n"
+        + HOW_TO_RATE,
         "incomplete": "Please set every slider, and at least one to 100.",
     }
 
@@ -153,7 +155,7 @@ class TripleStimulus(ListeningTest):
     screening: ClassVar = {"reference_p": 0.05}
     texts: ClassVar = {
         "instructions": "{question}\n\nA is the reference. One of B and C is the reference again: give it 5.0, and "
-        "rate how much the other is impaired. Listen in any order, as often as you like.",
+        "rate how much the other is impaired. Listen in any order, as often as you like.\n\n" + HOW_TO_RATE,
         "incomplete": "Please set both sliders, and exactly one of them to 5.0.",
         "reference": "A",
     }
