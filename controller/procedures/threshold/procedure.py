@@ -19,7 +19,7 @@ from .parts import PracticePart, ThresholdPart, TrackPart, UnvariedPart
 from .settings import ThresholdSettings
 
 PRACTICE_TO_CRITERION = 30  # trials at the most, unless `design.practice` says otherwise
-INSTRUCTIONS = "{question}\n\n{how}\n\nIt will often be hard to tell. When you are unsure, give your best guess."
+INSTRUCTIONS = "{question}\n\n{how}\n\nIt will often be hard to tell. If you are unsure, guess."
 
 
 class ThresholdProcedure(Interleaving):
