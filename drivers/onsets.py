@@ -68,5 +68,5 @@ class Onsets:
             self.box.close()
 
     def _trigger(self, item: Item, onset_s: float) -> None:
-        if self.box:
-            self.box.send(item.trigger or self.box.rig.onset, onset_s)
+        if self.box and item.trigger:
+            self.box.send(item.trigger, onset_s)

@@ -21,7 +21,7 @@ class TriggerRig(Model):
     pulse_s: float = Field(default=0.005, ge=0.001, le=0.1)
     """How long a code stays, and the zero after it. Make it longer than one sample of the recorder."""
     onset: Code = 1
-    """The code of a stimulus that has no `trigger` in its row."""
+    """The code of a stimulus that has no `trigger` in its row. A `trigger` of 0 sends none."""
     response: Code = 201
     """The code of the first button. The others count on from it."""
     settle_s: float = Field(default=0.0, ge=0, le=30)

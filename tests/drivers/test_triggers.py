@@ -12,9 +12,12 @@ from PIL import Image
 
 from psyrig.calibration.timing.profile import TimingProfile
 from psyrig.controller.checking.plan import Plan
+from psyrig.controller.presentations import Presentations
+from psyrig.controller.sequencer import Sequencer
 from psyrig.drivers.onsets import Onsets
 from psyrig.drivers.triggers import TriggerBox
 from psyrig.protocol.clock import now
+from psyrig.protocol.events import Opened
 from psyrig.protocol.messages import Stage
 from psyrig.study.display import PictureSettings
 from psyrig.study.errors import UserError
@@ -218,6 +221,9 @@ def test_a_picture_and_a_sound_of_one_trial_share_the_box(tmp_path, line):
             min((time_s - each for each in onsets_s), key=abs) for time_s, sent in line.emulator.pulses if sent == code
         ]
         assert len(errors_s) >= 3 and abs(np.median(errors_s)) < tolerance_s
+    planned_s = [np.diff(event["onsets_s"])[0] for event in events(run.journal, "scheduled")]
+    errors_s = [heard - seen - planned for heard, seen, planned in zip(heard_s, seen_s, planned_s, strict=False)]
+    assert abs(np.median(errors_s)) < FRAME_S + BLOCK_S
 
 
 def test_a_driver_on_another_machine_never_leaves_its_triggers_out():
@@ -228,7 +234,7 @@ def test_a_driver_on_another_machine_never_leaves_its_triggers_out():
 @pytest.mark.parametrize(
     ("codes", "keys", "message"),
     [
-        ({"a": "256", "b": "2"}, "", "'256' is no whole number from 1 to 255"),
+        ({"a": "256", "b": "2"}, "", "'256' is no whole number from 0 to 255"),
         ({"a": "1,5", "b": "2"}, "", "'1.5' is no whole number"),
         ({"a": "S1", "b": "2"}, "", "'S1' is no whole number"),
         ({"a": "202", "b": "2"}, "", "the responses have the triggers 201 to 202"),
@@ -243,6 +249,18 @@ def test_check_refuses_a_code_that_would_be_ambiguous(tmp_path, codes, keys, mes
     with pytest.raises(UserError, match=message):
         Plan.read(study, str(tmp_path / "rig.toml")).inspect()
     Plan.read(study, "virtual").inspect()  # without triggers, the column only describes
+
+
+def test_a_row_may_have_no_code_as_a_context_has_by_default_and_unknown_latencies_are_noted(tmp_path):
+    for suffix in ("png", "wav"):
+        study = write_study(tmp_path, suffix)
+    (tmp_path / "stimuli.csv").write_text("file,trigger,with\na.wav,0,a.png\nb.wav,,b.png\n")
+    rig = write_rig(tmp_path, "COM3", 'audio = { device = "system", speakers = { C = 1 } }')
+    (plan := Plan.read(study, str(rig))).inspect()
+    assert "latency of the sound and of the screen was never measured" in str(plan.findings.notes)
+    started, opened = plan.started(), Opened.of(plan.rig, plan.drivers(True), plan.sources, [])
+    items = Presentations(started, opened).question(Sequencer(started).next_question(), [], {}).items
+    assert {item.name: item.trigger for item in items} == {"a": 0, "b": 1, "a.png": 0, "b.png": 0}
 
 
 def test_a_slow_box_shows_in_the_loop_back(tmp_path, line):
