@@ -35,6 +35,8 @@ class Choices:
     grade: Floats | None = None
     # For a participant, the named responses of each person that their session started from.
     earlier: Callable[[Any], Sequence[Sequence[Any]]] | None = None
+    # For a participant, the count of responses, r and the error in JND with which their session ended its block.
+    stated: Callable[[Any], tuple[int, float, float] | None] | None = None
 
     def __repr__(self) -> str:
         return f"<{self.n_judgments} {'simulated ' if self.simulated else ''}choices among {len(self.stimuli)} stimuli>"
