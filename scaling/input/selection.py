@@ -63,12 +63,20 @@ class Catalogue:
 
     blocks: dict[tuple[str, str], dict[str, dict[str, str]]]
     earlier: Callable[[str, str, int], Sequence[Sequence[Any]]]  # by study, participant and block: the sampler's prior
+    stated: Callable[[str, str, int], tuple[int, float, float] | None] = lambda *_: None  # likewise; see `Choices`
 
     def earlier_of(self, rows: pd.DataFrame, participant: Any) -> Sequence[Sequence[Any]]:
         """Return the responses that a participant started from, if these rows are of one block of theirs."""
+        return self.earlier(*key) if (key := self._block_of(rows, participant)) else []
+
+    def stated_of(self, rows: pd.DataFrame, participant: Any) -> tuple[int, float, float] | None:
+        return self.stated(*key) if (key := self._block_of(rows, participant)) else None
+
+    @staticmethod
+    def _block_of(rows: pd.DataFrame, participant: Any) -> tuple[str, str, int] | None:
         own = rows.loc[rows["participant"] == participant] if participant else rows
         keys = list(own[["study", "participant", "block"]].drop_duplicates().itertuples(index=False, name=None))
-        return self.earlier(keys[0][0], keys[0][1], int(keys[0][2])) if len(keys) == 1 else []
+        return (keys[0][0], keys[0][1], int(keys[0][2])) if len(keys) == 1 else None
 
     def of(self, rows: pd.DataFrame) -> dict[str, dict[str, str]]:
         keys = rows[["study", "group"]].drop_duplicates().itertuples(index=False, name=None)
