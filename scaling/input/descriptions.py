@@ -53,7 +53,8 @@ def described(parts: Sequence[Part], stimuli: Stimuli | None = None) -> list[Par
 def _with(part: Part, descriptions: Descriptions) -> Part:
     catalogue = part.rows.attrs.get(CATALOGUE)
     earlier = partial(catalogue.earlier_of, part.rows) if catalogue else None
-    return replace(part, choices=replace(part.choices, descriptions=descriptions, earlier=earlier))
+    stated = partial(catalogue.stated_of, part.rows) if catalogue else None
+    return replace(part, choices=replace(part.choices, descriptions=descriptions, earlier=earlier, stated=stated))
 
 
 def _from_study(part: Part, names: Sequence[str] | None) -> Descriptions:
