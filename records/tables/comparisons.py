@@ -91,7 +91,8 @@ class TableSource:
             raise UserError(f"{self.path} holds no responses yet. Run a session first.")
         table = pd.DataFrame(rows)
         earlier = EarlierPeople(self.path, {(row["study"], row["participant"]) for row in rows})
-        table.attrs |= {"notes": notes, CATALOGUE: Catalogue(stimuli_of(self.path, results(rows)[0]), earlier)}
+        catalogue = Catalogue(stimuli_of(self.path, results(rows)[0]), earlier, earlier.stated)
+        table.attrs |= {"notes": notes, CATALOGUE: catalogue}
         return table
 
 
