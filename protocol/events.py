@@ -347,7 +347,7 @@ class Judged(Event):
     error_jnd: float | None
     gap: list[str]  # two neighbours whose distance cannot be measured, if there are any; nothing is claimed then
     is_met: bool
-    n_never_chosen: int = 0  # stimuli that only their columns bound from below; the precision assumes none is far lower
+    n_never_chosen: int = 0  # stimuli that only a prediction bounds from below; the precision leaves out any far below
     rank_r: float = 0.0  # the rank correlation, with 90% probability, which holds whatever the gaps
     part_size: int = 0  # the most stimuli that no gap divides,
     part_r: float = 0.0  # and r among them
