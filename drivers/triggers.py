@@ -21,6 +21,10 @@ WATCH_S = 0.1  # how often an idle line is looked at, so that a pulled plug show
 SWITCH_S = 0.0005  # Python would let another thread run for 5 ms before this one gets its turn
 
 
+class BoxLost(UserError):
+    """It is no `DeviceLost`, since the driver's own device is still there, and must be closed."""
+
+
 class Pulse(NamedTuple):
     code: int
     due_s: float
@@ -34,9 +38,12 @@ class TriggerBox:
         raise_timer()
         sys.setswitchinterval(SWITCH_S)
         self.rig = rig
-        with Port(rig.port, "trigger box", rig.baud).closed_on_failure() as self._port:
-            time.sleep(rig.settle_s)
-            self._reset()  # a process that was killed may have left a code on the lines
+        try:
+            with Port(rig.port, "trigger box", rig.baud).closed_on_failure() as self._port:
+                time.sleep(rig.settle_s)
+                self._reset()  # a process that was killed may have left a code on the lines
+        except DeviceLost as error:
+            raise BoxLost(str(error)) from error
         self._waiting: list[tuple[float, int, int]] = []  # a heap of when, in which order, and what
         self._order, self._changed, self._closing = itertools.count(), threading.Condition(), False
         self._outcomes: SimpleQueue[Pulse | DeviceLost] = SimpleQueue()
@@ -57,7 +64,7 @@ class TriggerBox:
         """Yield the pulses since the last call. Raise if the box is gone."""
         while not self._outcomes.empty():
             if isinstance(outcome := self._outcomes.get(), DeviceLost):
-                raise UserError(str(outcome))  # the driver's own device is still there, and must be closed
+                raise BoxLost(str(outcome))
             yield outcome
 
     def close(self) -> None:

@@ -70,6 +70,9 @@ class FrameSchedule:
         self._has_sounds = any(item.position not in pictures for item in items if item.onset_s is not None)
         self.spans = _spans(items, refresh_hz, not self._has_sounds)
         self.changes = sorted({0, *(frame for span in self.spans.values() for frame in span if frame is not None)})
+        # By first frame. Among sounds, a picture takes the retrace nearest to its onset, and not to a rounded one.
+        among_sounds = [item for item in items if self._has_sounds and item.position in pictures]
+        self._onsets_s = {self.spans[item.position][0]: item.onset_s for item in among_sounds if item.onset_s}
         self.frame = self.dropped = 0
         self.start_s = self.due_s = math.inf
         self.is_counting = False  # the next frame must follow the last one at once
@@ -77,7 +80,7 @@ class FrameSchedule:
         self._stalled_s: dict[int, float] = {}  # by frame: how much earlier than its time stamp it may have appeared
 
     def start(self, start_s: float) -> None:
-        self.start_s = self.due_s = start_s
+        self.start_s, self.due_s = start_s, start_s + self._onsets_s.get(0, 0)
 
     @property
     def is_running(self) -> bool:
@@ -132,8 +135,8 @@ class FrameSchedule:
             self.due_s = time_s + self.period_s if anew else self.due_s + (1 + missed) * self.period_s
             self.frame = min(self.frame + 1 + missed, change or sys.maxsize)
         elif change:
-            earliest_s = time_s + self.period_s if was_counting else 0
-            self.due_s, self.frame = max(self.start_s + change * self.period_s, earliest_s), change
+            after_s = self._onsets_s.get(change, change * self.period_s)
+            self.due_s, self.frame = max(self.start_s + after_s, time_s + self.period_s), change
         else:
             self.due_s = math.inf
 

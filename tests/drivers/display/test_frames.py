@@ -224,7 +224,8 @@ def test_a_flash_among_sounds_is_within_a_frame_of_its_time_and_keeps_its_frames
     flashes = [Item(source=1, position=-1 - i, onset_s=onset_s + 0.7 * i, duration_s=3 / rate_hz) for i in range(2)]
     playback = FrameSchedule(beeps + flashes, rate_hz, pictures=[-1, -2], vsync=True)
     played, _ = Monitor(rate_hz, drawing_s=0.0001).play(playback, start_s)
-    assert played.onsets_s == pytest.approx([start_s + item.onset_s for item in flashes], abs=1.02 / rate_hz)
+    frames = 1.02 if min(onset_s, abs(onset_s - 0.32)) < 0.04 else 0.52  # another change may take the nearest retrace
+    assert played.onsets_s == pytest.approx([start_s + item.onset_s for item in flashes], abs=frames / rate_hz)
     assert played.durations_s == pytest.approx([3 / rate_hz] * 2) and not played.dropped_frames
 
 
