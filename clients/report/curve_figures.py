@@ -201,15 +201,17 @@ def difference_figure(fit: DifferenceFit) -> Figure:
 def _panels(people: Sequence[PersonResult], x_label: str, y_label: str) -> tuple[Figure, list[Axes]]:
     n_columns = min(len(people), 2 if len(people) == 4 else 3)
     n_rows = math.ceil(len(people) / n_columns)
-    figure = new_figure(7, 3.4 if len(people) == 1 else 0.6 + 1.9 * n_rows)
+    figure = new_figure(7, height_in := 3.4 if len(people) == 1 else 0.6 + 1.9 * n_rows)
+    figure.set_layout_engine(None)  # the panels are alike, and measuring their text would take most of a report's time
+    figure.subplots_adjust(0.11, 0.55 / height_in, 0.98, 1 - 0.45 / height_in, wspace=0.08, hspace=0.25)
     panels = list(figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).flat)
     for axes, person in zip(panels, people, strict=False):
-        axes.set_title("" if person.participant == "" else short(name_of(person)))
+        axes.set_title("" if person.participant == "" else short(name_of(person)), y=1)
     for place in range(len(people), len(panels)):
         panels[place].remove()
         panels[place - n_columns].tick_params(labelbottom=True)
-    figure.supxlabel(x_label, size="medium")
-    figure.supylabel(y_label, size="medium")
+    figure.supxlabel(x_label, size="medium", x=0.545, y=0.08 / height_in)
+    figure.supylabel(y_label, size="medium", x=0.005)
     return figure, panels[: len(people)]
 
 
