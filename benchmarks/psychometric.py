@@ -107,12 +107,16 @@ def coverage(n):
 
 def widths_after_short_runs(n, size=12):
     """Ratios are the median of the estimate over the truth. The observers also make up groups."""
-    print("Run | true width | live | fit | its width covered | threshold covered | group | its width covered")
+    print(
+        "Run | true width | live | fit | its width covered | threshold covered | live too | group | its width covered"
+    )
     runs = [
         ("match", "bayes", 24, "normal", (4, 12, 25)),
         ("match", "bayes", 24, "logistic", (12,)),
+        ("match", "bayes", None, "normal", (12,)),
         ("match", "up-down", 24, "normal", (4, 12, 25)),
         ("yes-no", "bayes", 30, "normal", (12,)),
+        ("yes-no", "up-down", 20, "normal", (12,)),
         ("2afc", "bayes", 45, "weibull", (6, 12, 24)),
         ("2afc", "up-down", 60, "weibull", (12,)),
     ]
@@ -126,11 +130,12 @@ def widths_after_short_runs(n, size=12):
                 groups.append([fit.function.width.value / width, covers(fit.function.width, width)])
                 for (track, _, truth), found in zip(made, (person.function for person in fit.people), strict=True):
                     held = covers(found.width, width), covers(found.level_at(track.target), truth)
-                    people.append([track.estimate().width / width, found.width.value / width, *held])
-            (live, own, *_), (*_, width_held, held) = np.median(people, axis=0), np.mean(people, axis=0)
+                    live = track.estimate()
+                    people.append([live.width / width, found.width.value / width, *held, covers(live, truth)])
+            (live, own, *_), (_, _, *held) = np.median(people, axis=0), np.mean(people, axis=0)
             group = f"{np.median(groups, axis=0)[0]:.2f} | {np.mean(groups, axis=0)[1]:.0%}"
-            cells = f"{width} | {live:.2f} | {own:.2f} | {width_held:.1%} | {held:.1%} | {group}"
-            print(f"{task}, {method}, {trials} trials, {shape} | {cells}", flush=True)
+            cells = f"{width} | {live:.2f} | {own:.2f} | {' | '.join(f'{share:.1%}' for share in held)} | {group}"
+            print(f"{task}, {method}, {trials or 'default'} trials, {shape} | {cells}", flush=True)
 
 
 def group_coverage(n):

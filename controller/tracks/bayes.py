@@ -8,9 +8,10 @@ import numpy as np
 
 from .track import Track, TrackEnding
 
-CANDIDATES = 51  # finer levels gain nothing, and cost time
-WIDTH_WEIGHT = 2.0  # the trials spread out so that the slope is learnt too; most in a match, which knows least of it
+CANDIDATES, MATCH_CANDIDATES = 51, 101  # finer levels cost time, and gain nothing unless the function is very steep
+WIDTH_WEIGHT = 2.0  # the trials spread out so that the slope is learnt too
 MIN_TRIALS = 10  # before these, a small error would rest on the prior, or on the other conditions of a curve
+MIN_MATCH_TRIALS = 24  # fewer would give a point of equality, but no JND
 
 
 class BayesTrack(Track):
@@ -27,8 +28,10 @@ class BayesTrack(Track):
         self._precision = None if precision is None else self.axis.distance(precision)
         self._start = None if start is None else self.axis.nearest(self.axis.x(start))
         self._levels = self.axis.levels
-        if self.axis.is_continuous or len(self._levels) > CANDIDATES:
-            self._levels = list(dict.fromkeys(map(self.axis.nearest, np.linspace(0, 1, CANDIDATES))))
+        is_match = self.posterior.grid.expectation.is_match
+        n_levels, self._min_trials = (MATCH_CANDIDATES, MIN_MATCH_TRIALS) if is_match else (CANDIDATES, MIN_TRIALS)
+        if self.axis.is_continuous or len(self._levels) > n_levels:
+            self._levels = list(dict.fromkeys(map(self.axis.nearest, np.linspace(0, 1, n_levels))))
         self._xs = tuple(map(self.axis.x, self._levels))
 
     def next_level(self) -> float:
@@ -40,7 +43,7 @@ class BayesTrack(Track):
         return self._levels[(trust * of_threshold / self.posterior.sd**2 + WIDTH_WEIGHT * of_width).argmax()]
 
     def _own_ending(self) -> TrackEnding | None:
-        if self._precision is None or len(self.responses) < MIN_TRIALS:
+        if self._precision is None or len(self.responses) < self._min_trials:
             return None
         return TrackEnding.PRECISION if self.posterior.sd <= self._precision else None
 
@@ -48,4 +51,5 @@ class BayesTrack(Track):
         if self._precision is None:
             return math.inf
         variance_of_one = ((0.45 + 0.7 * self.chance) * self.width) ** 2  # of one trial, as simulations show
-        return variance_of_one * (self._precision**-2 - self.posterior.sd**-2) + MIN_TRIALS / (1 + len(self.responses))
+        left = variance_of_one * (self._precision**-2 - self.posterior.sd**-2) + MIN_TRIALS / (1 + len(self.responses))
+        return max(left, self._min_trials - len(self.responses))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...scaling.psychometric.belief import STEP
+from ...scaling.psychometric.belief import STEP, SURE_WHEN_HELD_BACK
 from .track import Track, TrackEnding
 
 USUAL_STEPS = (0.16, 0.08, 0.04)  # of the range: 8, 4 and 2 dB of 50
@@ -77,8 +77,7 @@ class UpDownTrack(Track):
 
     @property
     def limit(self) -> TrackEnding | None:
-        """Reversals against an end would give a threshold that is too good, so less evidence is enough there."""
-        return self._beyond(0.5) if self._pushes >= MAX_PUSHES else super().limit
+        return self._beyond(SURE_WHEN_HELD_BACK) if self._pushes >= MAX_PUSHES else super().limit
 
     def _usual_steps(self) -> list[float]:
         if self.axis.is_continuous:

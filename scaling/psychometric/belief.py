@@ -24,14 +24,18 @@ THRESHOLD_PRIOR /= THRESHOLD_PRIOR.sum()
 USUAL_WIDTH = 0.24  # a Weibull slope of 3 in a range of 50 dB
 WIDTH_STEP = 1.6
 WIDTH_FACTORS = WIDTH_STEP ** np.arange(-5, 6)  # of the expected width
-WIDTH_SPREAD, MATCH_WIDTH_SPREAD = 0.3, 0.9  # of their logarithm, in Student's t with 3 degrees of freedom
-MAX_USUAL_FACTOR = 3.5  # a function that is much wider would not fit into the range
+# Of their logarithm, in Student's t with 3 degrees of freedom. Without a known chance it is larger, so that the trials
+# spread out on both sides of the threshold. Else they could not tell a steep function from one that is almost flat.
+WIDTH_SPREAD, FREE_WIDTH_SPREAD = 0.3, 0.9
+MAX_USUAL_FACTOR = 3.5
 LAPSE_PRIOR = {0.005: 0.5, 0.03: 0.475, 0.08: 0.025}
 FALSE_ALARM_PRIOR = {0.005: 0.45, 0.04: 0.33, 0.12: 0.15, 0.3: 0.07}
-# Those priors save trials, but an interval must hold where they are wrong too. So it rests on vague ones: the width to
-# this power, under which steep and shallow functions are covered equally often, and this share of any threshold at all.
-VAGUE_POWER, VAGUE_SHARE = -0.42, 0.3
+# Those priors save trials, but an interval must hold where they are wrong too. So it rests on vague ones: in forced
+# choice the width to this power, under which steep and shallow functions are both covered; and this share of any
+# threshold at all, as in a notch.
+VAGUE_POWER, VAGUE_SHARE = -0.46, 0.3
 SURE = 0.95  # the probability at which a threshold is taken to lie beyond the range
+SURE_WHEN_HELD_BACK = 0.5  # reversals against an end would give a threshold that is too good, so less is enough
 MAX_TARGET = 0.98
 
 
@@ -41,7 +45,7 @@ class Expectation(NamedTuple):
     chance: float  # with 0, the lower asymptote is learnt
     target: float
     width: float
-    is_match: bool = False  # lapses are the same at both ends, and the width is only a guess
+    is_match: bool = False  # lapses are the same at both ends
 
 
 class FunctionGrid:
@@ -63,10 +67,10 @@ class FunctionGrid:
             if floor + 0.01 < target < 1 - lapse - 0.01
         ]
         factors, self.floors, self.lapses, self.asymptote_prior = np.array(forms).T
-        by_width = (1 + (np.log(factors) / (MATCH_WIDTH_SPREAD if is_match else WIDTH_SPREAD)) ** 2 / 3) ** -2
+        by_width = (1 + (np.log(factors) / (WIDTH_SPREAD if chance else FREE_WIDTH_SPREAD)) ** 2 / 3) ** -2
         self.widths = width * factors
         self.form_prior = self.asymptote_prior * by_width / (self.asymptote_prior @ by_width)
-        self.to_vague = factors**VAGUE_POWER / by_width
+        self.to_vague = (factors**VAGUE_POWER if chance else _fading(factors)) / by_width
         self._shape = WEIBULL if chance else NORMAL
         self.information = lru_cache(maxsize=128)(self._information)
         self.log_likelihood = lru_cache(maxsize=256)(self._log_likelihood)
@@ -92,6 +96,11 @@ class FunctionGrid:
     def _table(self, xs: tuple[float, ...]) -> Array:
         """For each level, the proportion correct under each function. Single precision halves the time of a choice."""
         return np.array([self._proportions(x).ravel() for x in xs], dtype=np.float32)
+
+
+def _fading(factors: Array) -> Array:
+    """A prior that is flat in the logarithm of the width, as far as a function fits into the range."""
+    return np.exp(-2 * np.log(factors / MAX_USUAL_FACTOR).clip(0) ** 2)
 
 
 @lru_cache(maxsize=8)
@@ -153,8 +162,7 @@ class ThresholdPosterior:
         likelihood = (
             (grid.asymptote_prior[:, None] * self.likelihood).reshape(n_widths, -1, len(THRESHOLDS)).sum(axis=1)
         )
-        fade = np.exp(-2 * np.log(WIDTH_FACTORS / MAX_USUAL_FACTOR).clip(0) ** 2)
-        cumulative = np.cumsum(likelihood * width_prior(information) @ THRESHOLD_PRIOR * fade)
+        cumulative = np.cumsum(likelihood * width_prior(information) @ THRESHOLD_PRIOR * _fading(WIDTH_FACTORS))
         log_factor = np.interp(0.5, cumulative / cumulative[-1], np.log(WIDTH_FACTORS * WIDTH_STEP**0.5))
         return grid.expectation.width * math.exp(log_factor)
 

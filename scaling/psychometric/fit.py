@@ -177,7 +177,9 @@ class FitOptions:
         if form.is_log != (single(rows, "spacing") == "log"):
             return None
         hardest, easiest, width, target = (single_number(rows, column) or 0.0 for column in columns[:4])
-        is_bayesian = single(rows, "method") == "bayes" and form.target == target and not self.shape
+        if form.target != target:
+            return None
+        is_bayesian = single(rows, "method") == "bayes" and not self.shape
         curve = min(answers_in(rows, "curve"), default="") if is_bayesian else ""
         return TrackDesign((hardest, easiest), float(np.log10(width)) if form.is_log else width, is_bayesian, curve)
 

@@ -69,9 +69,9 @@ class FunctionForm:
 
     def allows(self, counts: "LevelCounts") -> bool:
         """Whether they give a function. A track may stop early at a limit, or learn from the others on its curve."""
-        min_trials = 1 if self.track and self.track.is_bayesian else MIN_TRIALS
-        has_levels = self.track or len(counts.tested) >= MIN_LEVELS
-        return bool(has_levels and counts.trials[np.isfinite(counts.x)].sum() >= min_trials)
+        if self.track:
+            return len(counts.tested) > 0
+        return len(counts.tested) >= MIN_LEVELS and counts.trials[np.isfinite(counts.x)].sum() >= MIN_TRIALS
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,8 @@ class PsychometricFunction:
 
     @property
     def is_extrapolated(self) -> bool:
-        return not self.counts.tested[0] <= self.threshold_x.value <= self.counts.tested[-1]
+        low, high = self.form.x(self.form.track.ends) if self.form.track else self.counts.tested[[0, -1]]
+        return not low <= self.threshold_x.value <= high
 
     @property
     def is_bracketed(self) -> bool:
@@ -142,7 +143,8 @@ class PsychometricFunction:
 
     @property
     def is_vague(self) -> bool:
-        return bool(np.ptp(self.threshold_x.interval) > self._span)
+        span = np.ptp(self.form.x(self.form.track.ends)) if self.form.track else self._span
+        return bool(np.ptp(self.threshold_x.interval) > span)
 
     @property
     def beyond(self) -> tuple[str, float] | None:

@@ -23,6 +23,7 @@ NEGLIGIBLE = 1e-4
 MAX_LEVELS = 120
 MIN_RISE = 0.05
 USUAL_WIDTHS = (0.015, 3.5)  # the prior fades beyond these
+USUAL_WIDTHS_OF_YES_NO = (0.015, 1.2)  # or a short track's few "no" would pass for the tail of an almost flat function
 USUAL_RATE = 0.02  # of lapses and false alarms
 
 # The midpoint and the width are in units of the span of the levels, or more for a track that has hardly moved.
@@ -74,7 +75,8 @@ def _log_width_prior(
     levels, _, trials = (each[np.isfinite(counts[0])] for each in counts)
     z = (levels - midpoint[..., None]) * (shape.span / np.exp(log_width))[..., None] + shape.inverse(0.5)
     information = shape.information(z, USUAL_RATE if isinstance(floor, str) else floor, USUAL_RATE) @ trials
-    return np.log(width_prior(information)) - 2 * (log_width - log_width.clip(*np.log(USUAL_WIDTHS))) ** 2
+    usual = np.log(USUAL_WIDTHS_OF_YES_NO if floor == "free" else USUAL_WIDTHS)
+    return np.log(width_prior(information)) - 2 * (log_width - log_width.clip(*usual)) ** 2
 
 
 def _log_prior(midpoint: Floats, is_match: bool, lapse: Floats, *guess: Floats) -> Floats:

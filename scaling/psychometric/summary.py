@@ -205,7 +205,7 @@ def remarks(fit: PsychometricFit) -> list[str]:
 
 def _about(person: PersonResult, fit: PsychometricFit) -> Iterator[str]:
     function, task = person.function, fit.task
-    omitted = " The group's threshold leaves that out, which biases it." if len(fit.people) > 1 else ""
+    omitted = " The group's threshold leaves that out, which biases it." if fit.people[1:] and fit.function else ""
     if function is None:
         if any(other.function for other in fit.people) or not person.levels:
             yield f"there are too few trials or levels for a function.{omitted}"

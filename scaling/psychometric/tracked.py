@@ -12,7 +12,7 @@ import numpy as np
 
 from ..input.names import as_numbers
 from ..measure import Measure
-from .belief import STEP, Expectation, ThresholdPosterior
+from .belief import STEP, SURE, SURE_WHEN_HELD_BACK, Expectation, ThresholdPosterior
 from .function import MIN_TRIALS, PsychometricFunction
 from .results import PsychometricFit
 from .sharing import CurvePrior
@@ -35,12 +35,12 @@ class TrackedFunction(PsychometricFunction):
 
 
 def as_tracked(fits: Sequence[PsychometricFit]) -> list[PsychometricFit]:
-    """Give the functions of Bayesian tracks the thresholds of those tracks."""
+    """Give the functions of Bayesian tracks the thresholds of those tracks, and of all tracks their limits."""
     posteriors = {
         (index, person.participant): _posterior(person.function)
         for index, fit in enumerate(fits)
         for person in fit.people
-        if person.function and fit.form.track and fit.form.track.is_bayesian
+        if person.function and fit.form.track
     }
     curves: dict[tuple, list[tuple[float, ThresholdPosterior]]] = {}
     for (index, participant), posterior in posteriors.items():
@@ -78,12 +78,15 @@ def _posterior(function: PsychometricFunction) -> ThresholdPosterior:
 
 
 def _with_threshold(function: PsychometricFunction, posterior: ThresholdPosterior) -> PsychometricFunction | None:
-    assert function.form.track
-    if function.counts.trials.sum() < MIN_TRIALS and posterior.passed_end() is None and not function.form.track.curve:
+    form, counts = function.form, function.counts
+    assert form.track
+    end = posterior.passed_end(SURE if form.track.is_bayesian else SURE_WHEN_HELD_BACK)
+    if end is None and counts.trials.sum() < MIN_TRIALS and not form.track.curve:
         return None  # its threshold would be the prior's
-    if posterior.sd < STEP * 0.6:  # so many trials need no prior, and tell more than the track's grid can hold
+    # Very many trials need no prior, and tell more than the track's grid can hold.
+    if end is None and (not form.track.is_bayesian or posterior.sd < STEP * 0.6):
         return function
-    hardest, easiest = function.form.x(function.form.track.ends)
+    hardest, easiest = form.x(form.track.ends)
     value, low, high = (hardest + np.array([posterior.mean, *posterior.interval()]) * (easiest - hardest)).tolist()
     moved = function.through(Measure(value, (min(low, value), max(high, value))))
-    return TrackedFunction(moved.form, moved.draws, moved.counts, moved.widths, passed_end=posterior.passed_end())
+    return TrackedFunction(form, moved.draws, counts, function.widths, passed_end=end)

@@ -60,11 +60,15 @@ class Hearer:
 
 
 def short_run(random, task, method, trials, width, shape):
-    """A track from -50 to 0 that expects a width of 12. Returns it, its trials, and the true threshold."""
+    """A track from -50 to 0 that expects a width of 12. Returns it, its trials, and the true threshold.
+
+    Without `trials`, it stops at psyrig's default precision.
+    """
     chance, target = (0.5, 0.794) if task == "2afc" else (0, 0.5)
     threshold, lapse = random.uniform(-33, -17), random.uniform(0, 0.04 if chance else 0.02)
-    track = create(method, range(-50, 1), chance, target, 1, match=task == "match")
-    for _ in range(trials):
+    stop = {"trials": trials} if trials else {"trials": 200, "precision": 1.5}
+    track = create(method, range(-50, 1), chance, target, 1, match=task == "match", **stop)
+    while not track.ending:
         level = track.next_level()
         proportion = SHAPES[shape].proportion(level, threshold, width, chance or lapse, lapse, target)
         track.record(level, random.random() < proportion)

@@ -211,3 +211,13 @@ def test_conditions_on_a_curve_help_each_other_and_a_notch_is_found():
 def test_bad_arguments_are_named(arguments, options, words):
     with pytest.raises(ValueError, match=words):
         create(*arguments, seed=1, **options)
+
+
+def test_a_yes_no_track_that_stops_soon_has_an_interval_among_its_levels():
+    overshoots = []
+    for seed in range(40):
+        track, respond = create("bayes", LEVELS, 0, 0.5, seed, precision=1.5), listener(-22, seed, 0.03, 0.5)
+        while not track.ending:
+            run(track, respond, 1)
+        overshoots.append(min(track.responses)[0] - track.estimate().interval[0])
+    assert np.quantile(overshoots, 0.9) < 1.5
