@@ -1,6 +1,7 @@
-"""Thresholds and difference scales on the real drivers. The listener hears only the captured audio, and the viewer sees only the pixels.
+"""Thresholds and difference scales on the real drivers.
 
-The journal tells them when a trial is over, and never what it held.
+The listener hears only the captured audio, and the viewer sees only the pixels. The journal tells them when a trial is
+over, and never what it held.
 """
 
 import random

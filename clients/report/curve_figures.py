@@ -189,9 +189,12 @@ def difference_figure(fit: DifferenceFit) -> Figure:
     axes = (figure := new_figure(7, 3.8)).subplots()
     places, scale = fit.levels.positions, fit.overall.scale
     for person in fit.people if fit.is_group else ():
-        axes.plot(places, person.scale.values, color=GREY, alpha=0.4, linewidth=0.7)
+        axes.plot(places, person.with_lapses, color=GREY, alpha=0.4, linewidth=0.7)
     axes.vlines(places, *scale.interval.T, color=BLUE)
-    axes.plot(places, scale.values, "o-", color=BLUE)
+    axes.plot(places, scale.values, "o-", color=BLUE, label="Classical")
+    if fit.overall.estimator == "maximum likelihood":
+        axes.plot(places, fit.overall.with_lapses, ".--", color=RED, label="With lapses")
+        axes.legend()
     _mark_places(axes, np.sort(places), fit.levels.axis)
     axes.set_ylabel("Scale, in units of the decision noise")
     axes.grid(axis="y")

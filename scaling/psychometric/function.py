@@ -20,6 +20,7 @@ MIN_TRIALS_A_LEVEL = 8  # on average, for a test of the fit
 N_REPLICATES = 1000
 USUAL_BETA = 3.5
 REJECTED_BELOW = 0.02
+MIN_GAIN = 6.0  # in deviance, which a guesser reaches in about 2% of runs
 
 
 @dataclass(frozen=True)
@@ -130,16 +131,25 @@ class PsychometricFunction:
         low, high = self.form.x(self.form.track.ends) if self.form.track else self.counts.tested[[0, -1]]
         return not low <= self.threshold_x.value <= high
 
-    @property
+    @cached_property
     def is_bracketed(self) -> bool:
-        """A threshold near the levels can be extrapolated; one far off, with an interval to match, is the prior's."""
+        """A threshold at an end of the levels needs answers that rise. One far off, with an interval to match, is the
+        prior's."""
         counts, ends, found = self.counts, self.counts.tested[[0, -1]], self.threshold_x
         if counts.successes[np.isfinite(counts.x)].sum() in (0, counts.trials[np.isfinite(counts.x)].sum()):
             return False
         distances = (np.abs(np.array([found.value, *found.interval]) - ends.mean()) - np.ptp(ends) / 2) / self._span
-        x = self.x_at(self.form.target)
-        is_outside = distances[0] >= 0.2 or max(np.mean(x < ends[0]), np.mean(x > ends[1])) > 0.8
-        return bool(not is_outside or distances.max() < 0.5)
+        if distances[0] > -0.05 and not self._rises:
+            return False
+        return bool(distances[0] < 0.2 or distances.max() < 0.5)
+
+    @property
+    def _rises(self) -> bool:
+        """Whether the function fits clearly better than guessing does."""
+        k, n = self.counts.successes[:, None], self.counts.trials[:, None]
+        fitted = self._proportion(self.counts.x[:, None], self._some_draws).clip(1e-12, 1 - 1e-12)
+        guessed = k.sum() / n.sum() if isinstance(self.form.floor, str) else self.form.floor
+        return bool(_deviance(k, n, guessed) - _deviance(k, n, fitted).min() > MIN_GAIN)
 
     @property
     def is_vague(self) -> bool:
@@ -273,7 +283,7 @@ def _misfit(function: PsychometricFunction) -> Misfit | None:
     return Misfit(float(observed.min()), df, float((1 + (replicated >= observed).sum()) / (1 + len(observed))))
 
 
-def _deviance(k: Any, n: Floats, p: Floats) -> Floats:
+def _deviance(k: Any, n: Floats, p: Any) -> Floats:
     return 2 * (xlogy(k, k / (n * p)) + xlogy(n - k, (n - k) / (n * (1 - p)))).sum(axis=0)
 
 

@@ -24,7 +24,7 @@ class TrackedFunction(PsychometricFunction):
 
     passed_end: int | None = None  # of the range, if the threshold lies beyond it: 0 is the hardest and 1 the easiest
 
-    @property
+    @cached_property
     def is_bracketed(self) -> bool:
         return self.passed_end is None
 

@@ -322,3 +322,9 @@ def test_a_group_of_guessers_has_no_d_prime_though_nobodys_is_negative():
     table = {"listener": range(20), "correct": np.random.default_rng(0).binomial(16, 0.5, 20), "trials": 16}
     found = fit_psychometric(table, task="abx")[0].d_prime
     assert found.interval[0] == 0 and 0.5 < found.interval[1] < 1.2
+
+
+def test_guessers_seldom_get_a_threshold():
+    correct = np.random.default_rng(0).binomial(10, 0.5, 6 * 30)
+    table = {"participant": np.arange(180) // 6, "level": np.arange(180) % 6, "correct": correct, "trials": 10}
+    assert sum(bool(each.function.threshold) for each in fit_psychometric(table, alternatives=2)[0].people) <= 3

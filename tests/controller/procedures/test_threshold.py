@@ -12,6 +12,7 @@ from psyrig.controller.checking.plan import Plan
 from psyrig.controller.checking.summary import summarise
 from psyrig.controller.simulating.rehearsal import rehearse
 from psyrig.records.tables.codebook import MEANINGS, columns_of
+from psyrig.scaling import fit_psychometric
 from psyrig.study.errors import UserError
 from support.core import Booth, planned
 from support.sessions import psyrig
@@ -283,3 +284,9 @@ def test_simulate_prints_trials_and_errors(tmp_path):
     output = psyrig("simulate", tmp_path, "--observers", "10", "--jobs", "1")
     assert "SIMULATED: 10 observers" in output and "takes 25 trials" in output and "tone   -47" in output
     assert (tmp_path / "simulation.pdf").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("method", ["bayes", "up-down"])
+def test_an_observer_who_always_lapses_ends_at_the_easiest_level_in_the_fit_too(tmp_path, method):
+    booth = ThresholdBooth.of(tmp_path, f'{DETECTION}method = "{method}"\n[simulation]\nlapse_rate = 1').run()
+    assert booth.estimates()[0].warns and fit_psychometric(booth.rows())[0].function.beyond == ("above", -20)
