@@ -54,7 +54,7 @@ def rejections(seed, design):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=400)
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=20_000)
     options = parser.parse_args()
     print("| People × responses | Meaningless labels | Meaningless numbers | Beside real columns ", end="")
     print("| Interaction, none true | Power, a real column | Power, an interaction |\n|---" + "|--:" * 6 + "|")

@@ -16,6 +16,12 @@ TWO_CLUSTERS = {"shape": "two clusters", "lapse_rate": 0.05}
 CONSTANTS = {
     "estimate.WIDENING": ([0, 0.1, 0.3], [{"noise": 0.2}, {"shape": "exponential"}]),
     "estimate.OWN_BEND": ([0, 1.5], [{"shape": "cube"}, {"shape": "exponential"}, {"noise": 0.2}]),
+    "estimate.UNCHECKED_SHARE": ([0, 0.1], [{"shape": "surface"}, {"shape": "one at the bottom"}]),
+    "gaps.OVERDUE_WINS": ([1.2, 3], [{"shape": "surface"}, {"shape": "the best at the bottom"}]),
+    "gaps.SPANNED_JND": ([0, 0.5], [{"shape": "surface", "noise": 0.1}, {"shape": "cliff"}]),
+    "gaps.FLATTENING": ([0.6, 1, 1.5], [{}, TWO_CLUSTERS]),
+    "gaps.RESISTING_ODDS": ([0.4, 10], [{}, {"n": 20}]),
+    "divisions.FEW_STIMULI": ([4, 100], [{}, {"shape": "far anchor", "lapse_rate": 0.05}]),
     "gaps.MEMBERSHIP_WEIGHT": ([0.3, 1], [{}, TWO_CLUSTERS]),
     "gaps.LAPSES_PER_LEARNT": ([2, 8], [{}, TWO_CLUSTERS]),
     "gaps.CLEAR_CHANCE": ([0, 0.1], [{}, TWO_CLUSTERS]),
@@ -42,7 +48,7 @@ for name, (others, cases) in CONSTANTS.items():
         for keys in cases:
             with mock.patch.object(module, constant, value):
                 runs = [promise(seed, **keys) for seed in range(options.seeds)]
-            _, stop, _, is_gap, _, is_false = np.array(runs, float).T
+            _, stop, _, is_gap, _, _, is_false = np.array(runs, float).T
             print(
                 f"| {name} | {value} | {keys} | {np.median(stop):.0f} | {is_gap.mean():.0%} | {is_false.mean():.0%} |"
             )

@@ -4,6 +4,7 @@ No default was tuned on these seeds. Name parts to run only those: scales, pool,
 """
 
 import argparse
+import re
 import time
 
 import joblib
@@ -16,13 +17,15 @@ from psyrig.scaling.bayes.gaps import JND_PER_NOISE
 from psyrig.scaling.bayes.model import population_of
 from support.observers import people
 
-FIRST_SEED = 5_000_000
+FIRST_SEED = 5_100_000
 CASES = {
     "40 people × 30 pairs of 10 stimuli": {},
     "the same, random pairs": {"sampler": "random"},
+    "the same, deviations of 0.25 JND": {"sampler": "random", "taste": 0.25},
     "the same, deviations of 0.5 JND": {"sampler": "random", "taste": 0.5},
     "the same, and 5% lapses": {"sampler": "random", "taste": 0.5, "lapse_rate": 0.05},
     "20 × 180 random pairs, half at 0.25 and half at 1.75": {"count": 20, "responses": 180, "gains": (0.25, 1.75)},
+    "the same, each drawn from the two": {"count": 20, "responses": 180, "gains": (0.25, 1.75), "is_drawn": True},
     "3 × 200 random pairs, deviations of 0.5 JND": {"count": 3, "responses": 200, "taste": 0.5},
     "8 × 20 sets of 6 from a rough surface of 36, with columns, deviations of 0.5 JND": {
         **{"n": 36, "m": 6, "count": 8, "responses": 20, "taste": 0.5, "span": 10, "shape": "rough surface"}
@@ -32,12 +35,15 @@ CASES = {
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", default=["scales", "pool", "time"])
 parser.add_argument("--seeds", type=int, default=100)
+parser.add_argument("--only", default="", help="the cases whose titles match this regular expression")
 parser.add_argument("--jobs", type=int, default=-1)
 options = parser.parse_args()
 
 
 def study(seed, n=10, m=2, count=40, responses=30, span=3.9, shape="linear", sampler=None, taste=0.0, **keys):
     """A group whose values span so many JND, its people, and their responses as a table."""
+    if keys.pop("is_drawn", False):
+        keys["gains"] = np.random.default_rng([seed, 2]).choice(keys["gains"], count)
     group, sampler = Observer(n, seed, shape), sampler or ("random" if responses > 100 else "bayes")
     truth = (group.truth - group.truth.mean()) * span
     observers, rows = people(truth, count, seed, taste=taste, noise=1 / JND_PER_NOISE, **keys), []
@@ -81,7 +87,7 @@ def runs(function, **keys):
 
 if "scales" in options.parts:
     print("| Case | Slope on the truth ± SE | The group's intervals cover | Each person's |\n|---|---|---|---|")
-    for title, keys in CASES.items():
+    for title, keys in (case for case in CASES.items() if re.search(options.only, case[0])):
         slope, group, own = runs(scale_figures, **keys).T
         error = slope.std() / len(slope) ** 0.5
         print(f"| {title} | {slope.mean():.2f} ± {error:.2f} | {group.mean():.0%} | {own.mean():.0%} |", flush=True)
@@ -91,6 +97,6 @@ if "pool" in options.parts:
 if "time" in options.parts:
     for count in (40, 400):
         table = study(FIRST_SEED, n=100, m=8, count=count, responses=150, span=20, taste=2)[2]
-        start = time.perf_counter()
+        start = time.process_time()
         scaling.fit(table, "jnd").bounds  # noqa: B018
-        print(f"{count} participants × 100 stimuli × 150 responses: {time.perf_counter() - start:.1f} s")
+        print(f"{count} participants × 100 stimuli × 150 responses: {time.process_time() - start:.1f} s")

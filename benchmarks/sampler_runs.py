@@ -13,12 +13,12 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from psyrig.controller.procedures.adaptive_questions import AdaptiveQuestions
 from psyrig.controller.samplers import create
 from psyrig.controller.simulating.course import follow, quality_of
+from psyrig.scaling.bayes.gaps import MEASURABLE_JND, ORDINARY_JND
 from psyrig.scaling.bayes.scope import MIN_PART_R, MIN_PART_SIZE
 from psyrig.study.adaptive import Adaptive
 from support.observers import Observer
 
 CAP = 1500
-FAR_SDS = 2.0  # of the scale; a stimulus so much lower than predicted is what a proviso excludes
 OBSERVER_KEYS = ("shape", "noise", "lapse_rate", "frozen", "bias")
 threadpool_limits(1)
 
@@ -50,8 +50,9 @@ class Promise(NamedTuple):
     stop: int
     is_claimed: bool
     is_gap: bool
-    is_short: bool  # the goal was claimed, with or without a proviso, and not met
-    is_false: bool  # some claim was untrue as it was printed
+    is_spurious: bool  # a gap was named where the stimuli are no more than an ordinary step apart
+    is_short: bool  # the goal was claimed, and not met by all stimuli together
+    is_false: bool  # some figure was untrue for the stimuli that it was given for
 
 
 def promise(seed, **keys):
@@ -65,19 +66,22 @@ def promise(seed, **keys):
             first = np.fmin(first, len(sampler.responses) if is_met else np.nan)
     if "error_jnd" in keys:
         is_met = np.std(sampler.estimate().jnd - observer.jnd) <= keys["error_jnd"]
-    assessment, gaps = sampler.assessment(), sampler._in_effect.posterior().estimate.gaps
-    is_claimed, scale = assessment.is_done and not assessment.gap, sampler.estimate().jnd
+    assessment, gaps, truth = sampler.assessment(), sampler._in_effect.posterior().estimate.gaps, observer.jnd
+    is_claimed, is_spurious = assessment.is_done and not assessment.gap, False
     is_false = is_short = is_claimed and not is_met
+    is_never_chosen = np.isin(np.arange(len(truth)), gaps.never_chosen)
+    is_far = truth < np.sort(truth)[1] - MEASURABLE_JND
+    kept = np.flatnonzero(~(is_never_chosen & is_far))
     if assessment.gap:
-        scope, part = assessment.scope, gaps.largest_part
-        is_false = spearmanr(scale, observer.truth).statistic < scope.rank_r - 0.0005
+        scale, scope, part = sampler.estimate().jnd, assessment.scope, np.intersect1d(gaps.largest_part, kept)
+        is_false = spearmanr(scale[kept], truth[kept]).statistic < scope.rank_r - 0.0005
         if scope.part_size >= MIN_PART_SIZE and scope.part_r >= MIN_PART_R:
-            is_false |= quality_of(scale[part], observer.truth[part], None) < scope.part_r - 0.0005
-    fitted = np.polyval(np.polyfit(observer.truth, scale, 1), observer.truth)
-    is_excused = ((scale - fitted)[gaps.never_chosen] > FAR_SDS * scale.std()).any()
-    return Promise(
-        first, len(sampler.responses), is_claimed, bool(assessment.gap), is_short, is_false and not is_excused
-    )
+            is_false |= quality_of(scale[part], truth[part]) < scope.part_r - 0.0005
+        lower, upper = truth[list(assessment.gap)]
+        is_spurious = np.diff(np.sort(truth[(lower <= truth) & (truth <= upper)])).max(initial=0) <= ORDINARY_JND
+    elif is_short and len(kept) < len(truth):
+        is_false = quality_of(sampler.scale()[kept], truth[kept]) < sampler.goal.precision
+    return Promise(first, len(sampler.responses), is_claimed, bool(assessment.gap), is_spurious, is_short, is_false)
 
 
 def covered(seed, kinds, responses):
@@ -89,6 +93,14 @@ def covered(seed, kinds, responses):
         questions.record(shown, observer(shown), 0.0)
     low, high = questions.sampler.estimate().interval()
     return np.mean((low < observer.jnd) & (observer.jnd < high))
+
+
+def guessed(seed, responses, **keys):
+    """The precision that someone is given who presses at random."""
+    observer, questions = block(seed, responses=responses, lapse_rate=1, **keys)
+    while (shown := questions.next()) is not None:
+        questions.record(shown, observer(shown), 0.0)
+    return questions.sampler.precision()
 
 
 def is_finite(seed):

@@ -1,7 +1,7 @@
 """How many responses the samplers need, and whether their promises hold. It takes about two hours on one core.
 
 No default was tuned on these seeds. Name parts to run only those: table, columns, promises, coverage,
-extras, finite, figures.
+guessers, extras, finite, figures.
 """
 
 import argparse
@@ -10,11 +10,11 @@ from pathlib import Path
 
 import joblib
 import numpy as np
-from sampler_runs import CAP, covered, is_finite, promise, to_goal
+from sampler_runs import CAP, covered, guessed, is_finite, promise, to_goal
 
 from support.observers import SHAPES, WITH_COLUMNS
 
-FIRST_SEED = 1_000_000
+FIRST_SEED = 1_100_000
 ACM = {"name": "acm"}
 GLOSS = {"shape": "gloss", "n": 60, "m": 9, "noise": 0.07, "lapse_rate": 0.01}
 SLOW = {"slow": True}  # such a case gets fewer seeds
@@ -62,10 +62,10 @@ PROMISES = {
     "noise 0.2": SLOW | {"noise": 0.2},
     "power, noise 0.1": SLOW | {"shape": "power", "noise": 0.1},
     "two clusters, 2% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.02},
-    "two clusters, 5% lapses": SLOW | {"shape": "two clusters", "lapse_rate": 0.05},
+    "two clusters, 5% lapses": {"shape": "two clusters", "lapse_rate": 0.05},
     "far anchor, 5% lapses": SLOW | {"shape": "far anchor", "lapse_rate": 0.05},
     "N=20, far anchor, 2% lapses": SLOW | {"n": 20, "shape": "far anchor", "lapse_rate": 0.02},
-    "N=20": SLOW | {"n": 20},
+    "N=20": {"n": 20},
     "N=8, M=2": SLOW | {"n": 8, "m": 2},
     "N=8, M=2, noise 0.2": SLOW | {"n": 8, "m": 2, "noise": 0.2},
     "N=8, M=2, noise 0.2, bias 0.2": SLOW | {"n": 8, "m": 2, "noise": 0.2, "bias": 0.2},
@@ -84,7 +84,7 @@ COVERAGE = [
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument(
-    "parts", nargs="*", default=["table", "columns", "promises", "coverage", "extras", "finite", "figures"]
+    "parts", nargs="*", default=["table", "columns", "promises", "coverage", "guessers", "extras", "finite", "figures"]
 )
 parser.add_argument("--seeds", type=int, default=100)
 parser.add_argument("--slow-seeds", type=int, default=20)
@@ -131,7 +131,7 @@ def table(cases):
 
 
 def promises():
-    heading("Case", "First there", "Stop", "Claims", "Ends on a gap", "Claimed and short", "False as printed", "Seeds")
+    heading("Case", "First there", "Stop", "Claims", "Ends on a gap", "A spurious one", "Short", "False", "Seeds")
     for title, keys in chosen(PROMISES):
         first, stop, *shares = np.array(runs(promise, 3 * FIRST_SEED, **keys), float).T
         first = np.median(np.nan_to_num(first, nan=np.inf))
@@ -150,6 +150,11 @@ if "coverage" in options.parts:
     for titles, responses in COVERAGE:
         shares = runs(covered, 4 * FIRST_SEED, kinds=[(TABLE | PROMISES)[each] for each in titles], responses=responses)
         row(", ".join(titles), responses, f"{np.mean(shares):.0%} ± {100 * np.std(shares) / len(shares) ** 0.5:.0f}")
+if "guessers" in options.parts:
+    stated = np.array(runs(guessed, n=20, m=4, responses=60))
+    print(
+        f"\nA guesser's r is stated as {stated.mean():.3f} on average, and as 0.3 or more in {np.mean(stated >= 0.3):.0%}."
+    )
 if "extras" in options.parts:
     table(EXTRAS)
 if "finite" in options.parts:

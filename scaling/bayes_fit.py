@@ -204,7 +204,16 @@ class BayesFit(JndFit):
             )
         elif estimate.gaps.is_open.any() and estimate.guessing <= 0.5:
             notes.append("Parts of the scale were too seldom confused to rule out a gap. The precision allows for one.")
+        if (never_chosen := self._never_chosen) and estimate.guessing <= 0.5:
+            notes.append(
+                f"Never chosen, from the highest down: {named(never_chosen)}. Only a prediction keeps these from lying "
+                "far lower, and their intervals rest on it. A win for each would test it."
+            )
         return notes
+
+    @property
+    def _never_chosen(self) -> list[Any]:
+        return [self.stimuli[index] for index in self._judged.gaps.never_chosen[::-1]]
 
     def _observers(self) -> list[dict[str, Any]]:
         """`noise` is a participant's standard deviation in the units of the group's scale."""
@@ -242,6 +251,7 @@ class BayesFit(JndFit):
             fields[f"{name}_bias_jnd_interval"] = [bias - Z_95 * bias_se, bias + Z_95 * bias_se]
         gaps = [[self.stimuli[low], self.stimuli[high]] for low, high in self.estimate.gaps.unmeasurable]
         fields |= {"scale_se": se.tolist(), "lapse_rate": float(self.lapse_rate), "gaps": gaps}
+        fields["never_chosen"] = self._never_chosen
         if self.thresholds_jnd:
             fields["thresholds_jnd"] = self.thresholds_jnd
         fields["column_effects"] = [asdict(effect) for effect in self.effects]

@@ -51,7 +51,8 @@ class Checks(NamedTuple):
     random: np.random.Generator
 
     def for_individual(self, bits: float) -> Ints | None:
-        """The gaps once the stimuli are in order, and the spacing once that is all that the goal still lacks."""
+        """Once the stimuli are in order: the gaps, then a win for each one whose fall would undo the goal, and the
+        spacing if that is all that the goal still lacks."""
         by_values = self.goal.excess(*self.estimate.precision_if_spacing_known)
         if not self.estimate.gaps.has_main_part and self.goal.excess(*self.estimate.precision_between_gaps) > 1:
             return None  # further gaps would change no claim, and the order within each part is what is left to learn
@@ -61,6 +62,9 @@ class Checks(NamedTuple):
             return self.of_attention(bits)
         if self.estimate.gaps.is_unmeasurable.any():  # which no question about the spacing would measure
             return self._of_never_chosen() if self.goal.excess(*self.estimate.precision_between_gaps) <= 1 else None
+        is_at_stake = self.goal.excess(*self.estimate.precision_if_one_falls) > 1
+        if is_at_stake and (test := self._of_never_chosen()) is not None:
+            return test
         excess = self.goal.excess(*self.estimate.precision_without_gaps)
         if excess <= 1:
             return self._beyond_the_goal()
@@ -97,8 +101,11 @@ class Checks(NamedTuple):
         return self._of_spacing() if known.error_jnd**2 < unknown.error_jnd**2 / 2 else None
 
     def _of_never_chosen(self) -> Ints | None:
-        """The highest stimulus that was never chosen, with others like it, or else with one that it ought to beat."""
-        unchosen = np.setdiff1d(self.estimate.gaps.never_chosen, [response[1] for response in self.latest])
+        return self._for_a_win(self.estimate.gaps.never_chosen)
+
+    def _for_a_win(self, stimuli: Ints) -> Ints | None:
+        """The highest of these, with others of them that are like it, or else with one that it ought to beat."""
+        unchosen = np.setdiff1d(stimuli, [response[1] for response in self.latest])
         if not len(unchosen):
             return None
         logits = self._logits
@@ -121,7 +128,7 @@ class Checks(NamedTuple):
             now = posterior.gaps(posterior.picks.followed_by(self.latest), self.belief.mean, self.belief.variance)
             gaps = gaps if now.are_settled else now  # only a refit searches for a hidden gap
         if gaps.are_settled:
-            return self._of_never_chosen() if self.estimate.is_worth_confirming else None
+            return self._for_a_win(self.estimate.gaps.to_confirm)
         return gaps.testing_set(self.set_size, self.random)
 
     def _of_spacing(self) -> Ints:

@@ -10,6 +10,7 @@ from scipy.special import expit, log_ndtr, softmax
 from .picks import Bools, Floats, Picks
 
 FEW_WINS = 3
+FEW_STIMULI = 10  # among more, each one is less likely to be the one that lies far below
 QUANTILES = np.linspace(0.03, 0.97, 18)  # of the values
 MAX_MOVES = 6
 
@@ -24,7 +25,9 @@ def may_be_far_below(picks: Picks, value: Floats, lapse: Floats) -> Bools:
     wins = expit(np.append(-np.inf, np.quantile(value, QUANTILES))[:, None] - rival)
     logs = picks.counts[row] * np.log(np.where(column, (1 - wins) * np.exp(rivals[:, 0] - rival), wins) + lapse[row])
     far, *ordinary = (np.bincount(picks.stimuli[row, column], each, len(value)) for each in logs)
-    return has_few_wins & (far > np.logaddexp.reduce(ordinary) - np.log(len(ordinary)))
+    return has_few_wins & (
+        far + np.log(min(FEW_STIMULI / len(value), 1)) > np.logaddexp.reduce(ordinary) - np.log(len(ordinary))
+    )
 
 
 def likeliest_division(picks: Picks, value: Floats, sd: Floats, lapse: Floats) -> tuple[Bools, float]:

@@ -35,7 +35,7 @@ OWN_BEND = 0.7  # more for a precision, which must hold for the most bent scale 
 USUAL_GAP_ODDS = 0.02  # for intervals. A precision must hold for every scale, and takes the higher `PRIOR_ODDS`
 ESTABLISHED_GAP = 3.0  # times as wide
 LAPSE_SD = 0.04  # of the prior
-CONFIRMING_SHARE = 1 / 3  # of the responses so far, that a win for each stimulus without one may cost
+UNCHECKED_SHARE = 0.04  # of the stimuli, whose fall to the bottom of the scale a precision need not survive
 GUESSING_ODDS = 3.0  # before any response; so high that little is claimed until the picks tell against guessing
 FLAT_ODDS = 0.02  # the same for intervals, which would otherwise all reach 0 in any short session
 
@@ -93,7 +93,13 @@ class BayesEstimate:
         r, error_jnd = _precision(self.jnd, self._with_gaps(self._draws[1], PRIOR_ODDS))
         if self.gaps.is_order_only:  # then the correlation can only be about the order
             r = self.precision_if_spacing_known.r
-        return Precision(r * (1 - self.guessing), error_jnd)
+        fallen = self.precision_if_one_falls
+        return Precision(min(r, fallen.r) * (1 - self.guessing), max(error_jnd, fallen.error_jnd))
+
+    @cached_property
+    def precision_if_one_falls(self) -> Precision:
+        """The median, if one of the highest stimuli that were never chosen truly lies at the bottom of the scale."""
+        return Precision(1.0, 0.0) if self._fallen is None else _precision(self.jnd, self._fallen, 0.5)
 
     @cached_property
     def precision_without_gaps(self) -> Precision:
@@ -113,19 +119,21 @@ class BayesEstimate:
         scales -= (scales @ members.T / members.sum(axis=1))[:, part]
         return _precision(scales[0], scales[1:])
 
-    @property
-    def is_worth_confirming(self) -> bool:
-        """Whether so few stimuli were never chosen that a win for each, which ends the proviso, costs little."""
-        return 0 < len(self.gaps.never_chosen) <= CONFIRMING_SHARE * self.picks.counts.sum()
-
     @cached_property
     def scope(self) -> Scope:
         if not self.gaps.is_unmeasurable.any():
             return Scope(len(self.gaps.never_chosen))
-        scales, part, attentive = np.vstack([self.jnd, self._draws[1]]), self.gaps.largest_part, 1 - self.guessing
-        ranks, within = _centred(scales.argsort().argsort().astype(float)), _centred(scales[:, part])
-        rank_r, part_r = (_precision(each[0], each[1:], JOINT_CERTAINTY).r * attentive for each in (ranks, within))
-        return Scope(len(self.gaps.never_chosen), rank_r, len(part), part_r)
+        figures = self._despite_gaps(self._draws[1], JOINT_CERTAINTY)
+        if self._fallen is not None:
+            figures = np.minimum(figures, self._despite_gaps(self._fallen, 0.5))
+        rank_r, part_r = (figures * (1 - self.guessing)).tolist()
+        return Scope(len(self.gaps.never_chosen), rank_r, len(self.gaps.largest_part), part_r)
+
+    def _despite_gaps(self, draws: Floats, certainty: float) -> Floats:
+        """The correlation of the ranks, and that within the largest part."""
+        scales = np.vstack([self.jnd, draws])
+        ranks, within = scales.argsort().argsort().astype(float), scales[:, self.gaps.largest_part]
+        return np.array([_precision(each[0], each[1:], certainty).r for each in map(_centred, (ranks, within))])
 
     def scales(self, count: int) -> Floats:
         """An even number of scales that could be the true one. They have gaps only as far as the picks show any."""
@@ -190,6 +198,19 @@ class BayesEstimate:
         """Scales that could be the true one: if the spacing were known, and if only the gaps were."""
         errors = self._errors(DRAWS)
         return self.jnd + errors, self._stretched(errors, BEND + OWN_BEND * self.own_share)
+
+    @cached_property
+    def _fallen(self) -> Floats | None:
+        """The former, with a stimulus at the bottom that only its columns or other people put high.
+
+        A trend gives no warning of one that breaks it, and only a win rules out a fall. The sampler therefore seeks
+        wins from the top down, until a fall of any but a few would leave the goal standing.
+        """
+        if len(self.gaps.never_chosen) <= (spared := int(UNCHECKED_SHARE * len(self.mean))):
+            return None
+        scales = self._draws[0].copy()
+        scales[:, self.gaps.never_chosen[-1 - spared]] = scales.min(axis=1)
+        return _centred(scales)
 
     def _errors(self, count: int) -> Floats:
         """From the Gaussian posterior. They are the same on every call, however the stimuli are numbered."""

@@ -24,18 +24,20 @@ END_ODDS = 8.0  # likewise at the top after its first upset: references are comm
 OPEN_ODDS = 0.1
 # The lapse rate that an upset is weighed against. The learnt one is too low, as lapses among near equals go unnoticed.
 MIN_LAPSE_RATE, LAPSES_PER_LEARNT, MAX_LAPSE_RATE = 0.03, 5, 0.08
-# A gap that stays open is given up after comparisons that would have brought so many upsets at an ordinary spacing,
+# A gap that stays open is given up at so much evidence against an ordinary spacing, or after comparisons that would
+# have brought twice so many upsets there,
 ORDINARY_JND, PATIENCE = 1.5, 7.0
-GROWN_EVIDENCE = 1.5  # or twice as many, if the evidence for it is below this,
 CONCLUSIVE_EVIDENCE = 12.0  # or at this evidence, if the estimate does not show it
-HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought only at a spacing so wide, and at the ends
-LAPSES_PER_LEARNT, MAX_LAPSE_RATE, POW = 5, 0.08, 1
-FEW_WINS, FAR_BELOW_RATIO = 3, 1.0
-ORDINARY_QUANTILES = np.linspace(0.03, 0.97, 16)
+HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought at a spacing so wide,
+SPANNED_JND = 0.3  # and all along the scale once that spans only so much for each response, and is cheap to search
+CONFIRMING_SHARE = 1 / 3  # of the responses so far, that a win for each stimulus without one may cost
+OVERDUE_WINS = 1.8  # a stimulus that should have won so often, and never has, may break the trend
 CLEAR_CHANCE, CLEAR_ODDS = 0.05, 15  # a win is clearly no lapse if it is so likely, or so many times as likely as one
 BATCH, MAX_SEARCHED = 500, 5000  # picks; more than the latter leave no stimulus on the wrong side of a gap
 MEMBERSHIP_WEIGHT = 0.6  # below 1, as other divisions of the stimuli than the likeliest could hold the gap
 MAIN_SHARE = 0.9  # of the stimuli
+RESISTING_ODDS = 2.0  # of a gap that several tests have not closed
+FLATTENING = 0.8  # of the logits, for the chance of an upset: errors in the estimate make far ones likelier
 JITTER = 0.7  # of a value's standard deviation
 FILLED_SHARE, FAR_LOGITS = 0.4, 6.0  # of a set that tests a gap: stimuli so much lower that their win shows a lapse
 
@@ -50,7 +52,8 @@ class Gaps(NamedTuple):
     is_unmeasurable: Bools  # many comparisons have shown one
     is_unbeaten: Bools  # for each stimulus in `order`; such a one may be far above all others, whatever its columns say
     unbeaten_kinds: Bools  # and so may those in each of these rows, which have lost only to each other
-    never_chosen: Ints  # stimuli that only what they share with others keeps from lying far below
+    never_chosen: Ints  # stimuli that only what they share with others keeps from lying far below, from the lowest up
+    to_confirm: Ints  # those of them that must yet win: all if they are few, and else those that are overdue
 
     @classmethod
     def of(cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, prior: Prior) -> "Gaps":
@@ -61,8 +64,13 @@ class Gaps(NamedTuple):
             attended = attended[~may_be_far_below(picks, value, lapse)[attended[:, 0]]]
             order = _order(attended, value)
         else:
-            never_chosen = np.setdiff1d(order[1:], attended[:, 0])
+            never_chosen = order[~np.isin(order, attended[:, 0])]
         rank, logits, sds = order.argsort(), value[order], np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
+        to_confirm = never_chosen[never_chosen != order[0]]  # the lowest place stands for that one
+        if are_few := len(never_chosen) <= CONFIRMING_SHARE * picks.counts.sum():
+            never_chosen = to_confirm
+        else:
+            to_confirm = to_confirm[_wins_due(picks, value, sds[rank])[to_confirm] > OVERDUE_WINS]
         spacing_jnd = (np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]) / LOGIT_PER_JND
 
         spans = _Spans(picks, value, rank, lapse)
@@ -73,21 +81,22 @@ class Gaps(NamedTuple):
 
         kinds = _unbeaten_kinds(attended, prior.kinds)[:, order]
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
-        is_sought = prior.is_mostly_own | (spacing_jnd > HOLE_JND)
-        is_sought[[0, -1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
+        is_sought = prior.is_mostly_own | _sought(logits, spacing_jnd, np.isin(order, never_chosen), are_few)
+        if prior.has_columns and np.ptp(logits) / LOGIT_PER_JND < SPANNED_JND * picks.counts.sum():
+            is_sought |= abs(np.linspace(-1, 1, len(is_sought))) < 2 * MAIN_SHARE - 1
+        is_sought[[-1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
         prior_odds = np.where(is_sought, PRIOR_ODDS * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
         if prior.is_mostly_own and upsets[-1] > 0.5:
             prior_odds[-1] *= END_ODDS
         odds = prior_odds * np.exp(np.minimum(evidence, 50))
 
-        expected = spans.expected_upsets((spacing_jnd - ORDINARY_JND) * LOGIT_PER_JND)
-        is_tried = expected > np.where(evidence > GROWN_EVIDENCE, PATIENCE, 2 * PATIENCE)
+        is_tried = spans.is_tried((spacing_jnd - ORDINARY_JND) * LOGIT_PER_JND)
         is_unmeasurable = (odds > OPEN_ODDS) & (is_tried | (evidence > CONCLUSIVE_EVIDENCE))
         is_unbeaten = ~np.isin(order, picks.stimuli[:, 1:][picks.losers])
         is_unbeaten[-1] = False  # the highest place stands for that one
         if is_unbeaten.any() or not is_on_top.all():  # one of them may belong on top, with a gap below it
             odds[-1] = max(odds[-1], PRIOR_ODDS)
-        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], never_chosen)
+        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], never_chosen, to_confirm)
 
     def with_hidden(self, picks: Picks, lapse_rate: float) -> "Gaps":
         """Once no place in the order is in question, reordered around the likeliest gap that is at none of them."""
@@ -159,18 +168,39 @@ class Gaps(NamedTuple):
         """
         place = np.flatnonzero(self.is_open)[-1]
         logits = self.logits
-        if self.odds[place] > PRIOR_ODDS:  # it has resisted, perhaps only because its neighbours are misplaced
+        if self.odds[place] > RESISTING_ODDS:  # perhaps only because its neighbours are misplaced
             logits = logits + random.normal(0, JITTER * self.sds)
-        upper = place + 1 + logits[place + 1 :].argmin()
+        # If the jitter finds another lowest, both are shown. Or the two would never meet, and stay in the wrong order.
+        upper, usual = (place + 1 + each[place + 1 :].argmin() for each in (logits, self.logits))
+        uppers = [upper, usual] if usual != upper and set_size > 2 else [upper]
         below = np.argsort(-logits[: place + 1], kind="stable")
         bridged = 1 + np.cumsum(self.is_open[below] & (logits[below] < logits[upper]))
         far = below[1:][logits[below[1:]] < logits[upper] - FAR_LOGITS]
-        fillers = random.permutation(far)[: int(FILLED_SHARE * set_size)]
+        fillers = random.permutation(far)[: int(FILLED_SHARE * set_size) + 1 - len(uppers)]
         rivals = np.flatnonzero(~np.isin(below, fillers))
-        windows = sliding_window_view(rivals, min(set_size - 1 - len(fillers), len(rivals)))
-        strength = np.exp(np.minimum(logits[below] - logits[upper], 30))[windows]
+        windows = sliding_window_view(rivals, min(set_size - len(uppers) - len(fillers), len(rivals)))
+        strength = np.exp(np.minimum(FLATTENING * (logits[below] - logits[upper]), 30))[windows]
         best = ((strength * bridged[windows]).sum(axis=1) / (1 + strength.sum(axis=1))).argmax()
-        return self.order[[upper, *below[windows[best]], *fillers]]
+        return self.order[[*uppers, *below[windows[best]], *fillers]]
+
+
+def _sought(logits: Floats, spacing_jnd: Floats, is_never_chosen: Bools, are_few: bool) -> Bools:
+    """The places worth a search where stimuli share most of their values.
+
+    Any of many stimuli that were never chosen may lie far below, and no precision covers that. So those that the
+    estimate puts lowest get a search only if they stand well apart.
+    """
+    if are_few:
+        return np.append(True, spacing_jnd[1:] > HOLE_JND)
+    is_at_bottom = np.logical_and.accumulate(is_never_chosen[:-1])
+    return spacing_jnd > np.where(is_at_bottom, max(HOLE_JND, logits.std() / LOGIT_PER_JND), HOLE_JND)
+
+
+def _wins_due(picks: Picks, value: Floats, sd: Floats) -> Floats:
+    """How often each stimulus should have won, were it one standard deviation higher than its losses have left it."""
+    share = softmax(np.where(picks.is_shown, value[picks.stimuli], -np.inf), axis=1)
+    raised = share * np.exp(np.minimum(sd, 30))[picks.stimuli]
+    return np.bincount(picks.stimuli.ravel(), (raised / (raised + 1 - share)).ravel(), len(value)).astype(float)
 
 
 def _cautious(lapse_rate: float) -> float:
@@ -240,13 +270,16 @@ class _Spans:
             evidence[place] = self._log_ratios(excess[place], self._over(place)).sum()
         return evidence
 
-    def expected_upsets(self, excess: Floats) -> Floats:
-        """At each place that has an excess, if it had none."""
-        expected = np.zeros(len(excess))
+    def is_tried(self, excess: Floats) -> Bools:
+        """For each place that has an excess, whether the picks rule out that it has none, or never will."""
+        is_tried = np.zeros(len(excess), bool)
         for place in np.flatnonzero(excess > 0).tolist():
             over = self._over(place)
-            expected[place] = self._counts[over] @ expit(self._below[over] - self._above[over] + excess[place])
-        return expected
+            upsets = self._counts[over] @ expit(self._below[over] - self._above[over] + excess[place])
+            is_tried[place] = (
+                upsets > 2 * PATIENCE or min(upsets, self._log_ratios(excess[place], over).sum()) > PATIENCE
+            )
+        return is_tried
 
     def _over(self, place: int) -> Ints:
         return np.flatnonzero((self._first <= place) & (place < self._end))

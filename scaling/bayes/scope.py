@@ -15,11 +15,10 @@ class Scope(NamedTuple):
 
     def proviso(self) -> str:
         """Return the clause that must follow a precision, if any."""
-        if self.n_never_chosen == 1:
-            return ", provided that the one stimulus that was never chosen is not far lower than predicted"
-        if self.n_never_chosen:
-            return f", provided that none of the {self.n_never_chosen} stimuli never chosen is far lower than predicted"
-        return ""
+        if not self.n_never_chosen:
+            return ""
+        which = f"any of the {self.n_never_chosen} stimuli" if self.n_never_chosen > 1 else "the one stimulus"
+        return f", barring a jump in the trend, and leaving out {which} never chosen if it lies far below all others"
 
     def despite_gaps(self) -> str:
         """Return a sentence on what holds however wide the gaps are."""

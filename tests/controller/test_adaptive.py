@@ -71,7 +71,24 @@ def test_a_claim_with_columns_names_the_stimuli_that_it_takes_on_trust():
     n_never_chosen = 100 - len({chosen for _, chosen in sampler.responses})
     judged = judged_of(sampler.assessment(), range(100))
     assert judged.n_never_chosen == pytest.approx(n_never_chosen, abs=3)
-    assert f"provided that none of the {judged.n_never_chosen} stimuli" in verdict_words(Adaptive(), judged)
+    assert f"leaving out any of the {judged.n_never_chosen} stimuli" in verdict_words(Adaptive(), judged)
+
+
+def test_a_claim_with_columns_holds_if_an_untested_stimulus_belongs_at_the_bottom():
+    undone = []
+    for seed in range(3):
+        sampler, truth = ended(seed, 100, "surface")[0], Observer(100, seed, "surface").truth
+        untested = np.setdiff1d(range(100), [chosen for _, chosen in sampler.responses])
+        fallen = np.where(np.eye(100)[untested], 0, truth)
+        undone.append((np.corrcoef(sampler.scale(), fallen)[0, 1:] < 0.95).sum() / 100)
+    assert np.mean(undone) < 0.1
+
+
+def test_the_stimulus_that_the_trend_puts_highest_is_found_to_be_low():
+    for seed in range(2):
+        sampler, _ = ended(seed, 100, "the best at the bottom")
+        broken = Observer(100, seed, "surface").truth.argmax()
+        assert (sampler.scale() < sampler.scale()[broken]).mean() < 0.6
 
 
 def test_among_few_stimuli_with_columns_one_far_below_the_trend_is_not_taken_on_trust():

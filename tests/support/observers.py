@@ -54,6 +54,19 @@ def outlier(n, draw, value):
     return values, columns
 
 
+def broken(n, draw, is_best=False):
+    """One stimulus, or the one that the trend puts highest, is as low as the lowest."""
+    values, columns = surface(n, draw)
+    values[values.argmax() if is_best else draw.integers(n)] = 0
+    return values, columns
+
+
+def cliff(n, draw):
+    """A step across both columns, so that no level of either sets its sides apart."""
+    values, columns = surface(n, draw)
+    return 0.5 * values + 0.5 * (columns["x"] + columns["y"] > draw.uniform(0.6, 1.4)), columns
+
+
 def far_label(n, draw):
     (values, columns), label = surface(n, draw), draw.integers(2, size=n)
     return 0.6 * values + 2 * label, columns | {"label": label}
@@ -66,6 +79,9 @@ WITH_COLUMNS = {
     "meaningless": lambda n, draw: (draw.permutation(np.linspace(0, 1, n)), grid(n)),
     "cube of a column": lambda n, draw: (np.linspace(0, 1, n) ** 3, {"x": np.arange(n)}),
     "far label": far_label,
+    "cliff": cliff,
+    "one at the bottom": broken,
+    "the best at the bottom": lambda n, draw: broken(n, draw, is_best=True),
     "high outlier": lambda n, draw: outlier(n, draw, 3),
     "low outlier": lambda n, draw: outlier(n, draw, -2),
 }
