@@ -152,9 +152,7 @@ if "coverage" in options.parts:
         row(", ".join(titles), responses, f"{np.mean(shares):.0%} ± {100 * np.std(shares) / len(shares) ** 0.5:.0f}")
 if "guessers" in options.parts:
     stated = np.array(runs(guessed, n=20, m=4, responses=60))
-    print(
-        f"\nA guesser's r is stated as {stated.mean():.3f} on average, and as 0.3 or more in {np.mean(stated >= 0.3):.0%}."
-    )
+    print(f"\nA guesser's r reads {stated.mean():.3f} on average, and 0.3 or more in {np.mean(stated >= 0.3):.0%}.")
 if "extras" in options.parts:
     table(EXTRAS)
 if "finite" in options.parts:

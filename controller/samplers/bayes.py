@@ -177,9 +177,9 @@ class Bayes(Sampler):
 
     def _updated(self, refit: Refit) -> "Belief":
         """The refit, with each later response added in turn."""
-        belief = refit.belief()
-        if self._belief and self._belief.posterior is belief.posterior:
-            belief = self._belief
+        belief = self._belief
+        if not belief or belief.posterior is not refit.posterior():
+            belief = refit.belief(self.responses[refit.count : -1])
         self._belief = belief.following(self.responses[belief.count :])
         return self._belief
 

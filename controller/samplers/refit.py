@@ -18,6 +18,7 @@ class Refit:
         self.count = len(added) + (start.count if isinstance(start, Refit) else 0)
         self._lock = threading.RLock()
         self._posterior = self._belief = None
+        self._followed: tuple[Sequence[Pick], Belief] | None = None
 
     def __deepcopy__(self, _: object) -> "Refit":
         return self  # copies of a sampler share their refits
@@ -37,9 +38,12 @@ class Refit:
                     self._posterior = self._start()
             return self._posterior
 
-    def belief(self) -> "Belief":
+    def belief(self, later: "Sequence[Pick]" = ()) -> "Belief":
+        """With these later responses added. The last result is kept, since each copy of a sampler asks for the same."""
         from .belief import Belief
 
         with self._lock:
             self._belief = self._belief or Belief.of(self.posterior())
-            return self._belief
+            if self._followed is None or self._followed[0] != later:
+                self._followed = later, self._belief.following(later)
+            return self._followed[1]

@@ -12,6 +12,7 @@ from .gaps import JND_PER_NOISE, MEASURABLE_JND, Gaps
 from .grades import covering, learnt_thresholds
 from .picks import NO_THRESHOLDS, Floats, Picks
 from .prior import Prior, Values
+from .refits import long_from
 
 NOISE, NOISE_LOG_SD = 0.35, 0.7  # the prior of β is log-normal; this is its median for 100 stimuli
 # Where neighbours are hardly ever confused, any smaller noise would do, with lapses for the few errors. So the prior
@@ -21,6 +22,7 @@ LAPSE_RATE, LAPSE_PSEUDO_COUNTS = 0.012, 50
 MAX_LAPSE_RATE = 0.5
 BIAS_SD = 0.3  # of the prior, in the units of the values
 MAX_LOG_STEP, MAX_LAPSE_LOG_STEP = 0.15, 0.3
+LONG_HASTE = 3.0  # times the step by which a lapse rate falls in a long session: it creeps, and each sweep is dear
 OVERWHELMING_EVIDENCE = 15.0
 MAX_SWEEPS, TOLERANCE = 60, 0.002
 
@@ -64,13 +66,12 @@ def has_settled(before: Floats, after: Floats) -> bool:
     return bool(np.std(after - before) < TOLERANCE * max(after.std(), 1))
 
 
-def learnt_lapse_rate(rate: float, scores: Scores, count: Floats) -> float:
+def learnt_lapse_rate(rate: float, scores: Scores, count: Floats, haste: float = 1.0) -> float:
     """After a Newton step for its logarithm. Counting the likely lapses instead would take hundreds of steps."""
     slope = count @ (scores.lapse - rate) + LAPSE_PSEUDO_COUNTS * (LAPSE_RATE - rate)
     information = count @ scores.lapse**2 + LAPSE_PSEUDO_COUNTS * max(rate, LAPSE_RATE)
-    return min(
-        float(rate * np.exp(np.clip(slope / information, -MAX_LAPSE_LOG_STEP, MAX_LAPSE_LOG_STEP))), MAX_LAPSE_RATE
-    )
+    step = np.clip(slope / information, -MAX_LAPSE_LOG_STEP, MAX_LAPSE_LOG_STEP)
+    return min(float(rate * np.exp(step * haste if step < 0 else step)), MAX_LAPSE_RATE)
 
 
 @dataclass(frozen=True)
@@ -162,9 +163,10 @@ class Posterior:
         """Fit to picks that begin with the present ones, in as many sweeps as it takes."""
         posterior = self.fitted(picks, 1)
         for _ in range(MAX_SWEEPS):
-            before, posterior = posterior, posterior._swept()
-            if has_settled(before.mean / before.noise, posterior.mean / posterior.noise):
-                break
+            after = posterior._swept()
+            if has_settled(posterior.mean / posterior.noise, after.mean / after.noise):
+                break  # with the one that has its scores already
+            posterior = after
         return posterior
 
     def _with(self, factors: Factors) -> "Posterior":
@@ -173,7 +175,8 @@ class Posterior:
     def _swept(self) -> "Posterior":
         (factors, scores), count = self._sweep, self.picks.counts
         noise, stretch = self.noise_prior.learnt(self.noise, scores, count, self.values)
-        lapse_rate = learnt_lapse_rate(self.lapse_rate, scores, count)
+        haste = LONG_HASTE if len(count) >= long_from(len(self.mean)) else 1.0
+        lapse_rate = learnt_lapse_rate(self.lapse_rate, scores, count, haste)
         # Two biases may stand in for each other, so each takes its share of the step.
         step = (count @ scores.bias_slope - self.biases / BIAS_SD**2) * self.bias_se**2 / max(len(self.biases), 1)
         factors = factors.stretched(stretch)

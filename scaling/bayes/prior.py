@@ -92,14 +92,15 @@ class Prior:
         """The posterior after the factor exp(shiftᵀs - sᵀ precision s / 2)."""
         if self.terms:
             own, log_determinant = inverse(self.features @ self.features.T + np.diag(self.own_variance))
-            own_shift = own @ self.mean
+            own_shift, total = own @ self.mean, own + precision
         else:
-            own, log_determinant = np.diag(1 / self.own_variance), np.log(self.own_variance).sum()
-            own_shift = self.mean / self.own_variance
-        covariance, log_precision = inverse(own + precision)
+            own, log_determinant = None, np.log(self.own_variance).sum()
+            own_shift, total = self.mean / self.own_variance, precision.copy()
+            total.flat[:: len(total) + 1] += 1 / self.own_variance
+        covariance, log_precision = inverse(total)
         mean = covariance @ (own_shift + shift)
         log_integral = (mean @ (own_shift + shift) - self.mean @ own_shift - log_determinant - log_precision) / 2
-        if self.terms:
+        if own is not None:
             curvature = own - own @ covariance @ own
             own_curvature = curvature.diagonal()
         else:
