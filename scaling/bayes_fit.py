@@ -113,11 +113,22 @@ class BayesFit(JndFit):
         """Each participant's as their session judged it: from their own responses, and any that it started from."""
         if len(self.people) == 1:
             return [self.precision]
+        people = list(zip(self.people, self.rows, strict=True))
+        stated = [self._stated(name, rows) for name, rows in people]
+        fitted = iter(self._fitted_precisions([own for own, known in zip(people, stated, strict=True) if not known]))
+        return [known or next(fitted) for known in stated]
+
+    def _stated(self, participant: Any, rows: Ints) -> Precision | None:
+        """That of the journal, if it is of these very responses. To find it anew may take a fit of all before them."""
+        stated = self._whole.stated(participant) if self._whole.stated else None
+        return Precision(*stated[1:]) if stated and stated[0] == len(rows) else None
+
+    def _fitted_precisions(self, people: list[tuple[Any, Ints]]) -> list[Precision]:
         each = (
             (self._session_prior, self._session_picks.take(rows), self._earlier(name), self.choices.adaptive)
-            for name, rows in zip(self.people, self.rows, strict=True)
+            for name, rows in people
         )
-        if (len(self.who) + FIXED_COST * len(self.people)) * max(len(self.stimuli) / 100, 1) < WORTH_PROCESSES:
+        if sum(len(rows) + FIXED_COST for _, rows in people) * max(len(self.stimuli) / 100, 1) < WORTH_PROCESSES:
             return [model.precision_in_session(*own) for own in each]
         from joblib import Parallel, delayed
 
