@@ -110,7 +110,7 @@ def test_the_report_gives_each_blocks_own_precision_and_claims_no_more(tmp_path)
     assert "the goal was reached in 0 of 1 block" in " ".join(sessions.methods(rows))
 
 
-def test_the_fit_of_a_session_counts_the_participants_that_it_started_from(tmp_path):
+def test_the_fit_of_a_session_counts_the_participants_that_it_started_from(tmp_path, monkeypatch):
     data = tmp_path / "data"
     for participant, start_from in [("P1", ""), ("P2", "data"), ("P3", "data")]:
         study = study_with(tmp_path, f'precision = 0.999\nresponses = 12\nstart_from = "{start_from}"')
@@ -118,6 +118,8 @@ def test_the_fit_of_a_session_counts_the_participants_that_it_started_from(tmp_p
     stated = [events(data / f"{participant}.sqlite", "judged")[0]["precision"] for participant in ("P1", "P2", "P3")]
     (together,), (alone,) = Analysis.of(data).fits, Analysis.of(data / "P3.sqlite").fits
     assert [own["expected_r"] for own in together.to_dict()["by_participant"]] == pytest.approx(stated)
+    monkeypatch.setattr("psyrig.scaling.bayes.model.precision_in_session", None)  # the journals have the figures
+    assert [own.r for own in Analysis.of(data).fits[0].own_precisions] == stated
     assert alone.precision.r == pytest.approx(stated[2]) and "2 earlier participants" in " ".join(alone.notes)
 
 
