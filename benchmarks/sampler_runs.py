@@ -69,7 +69,7 @@ def promise(seed, **keys):
     assessment, gaps, truth = sampler.assessment(), sampler._in_effect.posterior().estimate.gaps, observer.jnd
     is_claimed, is_spurious = assessment.is_done and not assessment.gap, False
     is_false = is_short = is_claimed and not is_met
-    is_never_chosen = np.isin(np.arange(len(truth)), gaps.never_chosen)
+    is_never_chosen = np.isin(np.arange(len(truth)), gaps.trust.never_chosen)
     is_far = truth < np.sort(truth)[1] - MEASURABLE_JND
     kept = np.flatnonzero(~(is_never_chosen & is_far))
     if assessment.gap:

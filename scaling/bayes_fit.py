@@ -224,7 +224,7 @@ class BayesFit(JndFit):
 
     @property
     def _never_chosen(self) -> list[Any]:
-        return [self.stimuli[index] for index in self._judged.gaps.never_chosen[::-1]]
+        return [self.stimuli[index] for index in self._judged.gaps.trust.never_chosen[::-1]]
 
     def _observers(self) -> list[dict[str, Any]]:
         """`noise` is a participant's standard deviation in the units of the group's scale."""

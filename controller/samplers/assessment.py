@@ -30,7 +30,7 @@ def assess(estimate: BayesEstimate, goal: Goal, best: int | None, set_size: int)
         is_done = (excess <= 1 and not is_unfinished) or gaps.is_unmeasurable.mean() > 0.5
     else:  # no gap between two stimuli can change their correlation
         is_done = goal.excess(*estimate.precision) <= 1 and (gaps.are_settled or len(estimate.mean) == 2)
-        is_done &= not len(gaps.to_confirm)
+        is_done &= not len(gaps.trust.to_confirm)
     left += gaps.is_open.sum() * RESPONSES_PER_OPEN_PLACE / set_size
     return Assessment(*estimate.precision, bool(is_done), gap, float(left) if excess < 4 else None, estimate.scope)
 

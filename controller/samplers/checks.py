@@ -101,7 +101,7 @@ class Checks(NamedTuple):
         return self._of_spacing() if known.error_jnd**2 < unknown.error_jnd**2 / 2 else None
 
     def _of_never_chosen(self) -> Ints | None:
-        return self._for_a_win(self.estimate.gaps.never_chosen)
+        return self._for_a_win(self.estimate.gaps.trust.never_chosen)
 
     def _for_a_win(self, stimuli: Ints) -> Ints | None:
         """The highest of these, with others of them that are like it, or else with one that it ought to beat."""
@@ -128,7 +128,7 @@ class Checks(NamedTuple):
             now = posterior.gaps(posterior.picks.followed_by(self.latest), self.belief.mean, self.belief.variance)
             gaps = gaps if now.are_settled else now  # only a refit searches for a hidden gap
         if gaps.are_settled:
-            return self._for_a_win(self.estimate.gaps.to_confirm)
+            return self._for_a_win(self.estimate.gaps.trust.to_confirm)
         return gaps.testing_set(self.set_size, self.random)
 
     def _of_spacing(self) -> Ints:

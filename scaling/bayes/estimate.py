@@ -122,12 +122,12 @@ class BayesEstimate:
     @cached_property
     def scope(self) -> Scope:
         if not self.gaps.is_unmeasurable.any():
-            return Scope(len(self.gaps.never_chosen))
+            return Scope(len(self.gaps.trust.never_chosen))
         figures = self._despite_gaps(self._draws[1], JOINT_CERTAINTY)
         if self._fallen is not None:
             figures = np.minimum(figures, self._despite_gaps(self._fallen, 0.5))
         rank_r, part_r = (figures * (1 - self.guessing)).tolist()
-        return Scope(len(self.gaps.never_chosen), rank_r, len(self.gaps.largest_part), part_r)
+        return Scope(len(self.gaps.trust.never_chosen), rank_r, len(self.gaps.largest_part), part_r)
 
     def _despite_gaps(self, draws: Floats, certainty: float) -> Floats:
         """The correlation of the ranks, and that within the largest part."""
@@ -206,10 +206,10 @@ class BayesEstimate:
         A trend gives no warning of one that breaks it, and only a win rules out a fall. The sampler therefore seeks
         wins from the top down, until a fall of any but a few would leave the goal standing.
         """
-        if len(self.gaps.never_chosen) <= (spared := int(UNCHECKED_SHARE * len(self.mean))):
+        if len(self.gaps.trust.never_chosen) <= (spared := int(UNCHECKED_SHARE * len(self.mean))):
             return None
         scales = self._draws[0].copy()
-        scales[:, self.gaps.never_chosen[-1 - spared]] = scales.min(axis=1)
+        scales[:, self.gaps.trust.never_chosen[-1 - spared]] = scales.min(axis=1)
         return _centred(scales)
 
     def _errors(self, count: int) -> Floats:

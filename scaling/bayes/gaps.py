@@ -13,6 +13,7 @@ from scipy.special import expit, log_ndtr, ndtri, softmax
 from .divisions import likeliest_division, may_be_far_below
 from .picks import Bools, Floats, Ints, Picks
 from .prior import Prior
+from .trust import Trust
 
 JND_PER_NOISE = np.sqrt(2) * ndtri(0.75)
 LOGIT_PER_NOISE = 1.2  # Luce's rule with this slope is close to Gaussian noise
@@ -28,10 +29,6 @@ MIN_LAPSE_RATE, LAPSES_PER_LEARNT, MAX_LAPSE_RATE = 0.03, 5, 0.08
 # have brought twice so many upsets there,
 ORDINARY_JND, PATIENCE = 1.5, 7.0
 CONCLUSIVE_EVIDENCE = 12.0  # or at this evidence, if the estimate does not show it
-HOLE_JND = 2.0  # where stimuli share most of their values, a gap is sought at a spacing so wide,
-SPANNED_JND = 0.3  # and all along the scale once that spans only so much for each response, and is cheap to search
-CONFIRMING_SHARE = 1 / 3  # of the responses so far, that a win for each stimulus without one may cost
-OVERDUE_WINS = 1.8  # a stimulus that should have won so often, and never has, may break the trend
 CLEAR_CHANCE, CLEAR_ODDS = 0.05, 15  # a win is clearly no lapse if it is so likely, or so many times as likely as one
 BATCH, MAX_SEARCHED = 500, 5000  # picks; more than the latter leave no stimulus on the wrong side of a gap
 MEMBERSHIP_WEIGHT = 0.6  # below 1, as other divisions of the stimuli than the likeliest could hold the gap
@@ -52,25 +49,20 @@ class Gaps(NamedTuple):
     is_unmeasurable: Bools  # many comparisons have shown one
     is_unbeaten: Bools  # for each stimulus in `order`; such a one may be far above all others, whatever its columns say
     unbeaten_kinds: Bools  # and so may those in each of these rows, which have lost only to each other
-    never_chosen: Ints  # stimuli that only what they share with others keeps from lying far below, from the lowest up
-    to_confirm: Ints  # those of them that must yet win: all if they are few, and else those that are overdue
+    trust: Trust
 
     @classmethod
     def of(cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, prior: Prior) -> "Gaps":
         """From the picks, and from a belief about the values and the observer."""
         value, lapse = mean * LOGIT_PER_NOISE / noise, _cautious(lapse_rate) / picks.sizes
-        attended, order, never_chosen = _attended(picks, value, lapse), value.argsort(kind="stable"), np.empty(0, int)
+        attended, sd = _attended(picks, value, lapse), np.sqrt(variance) * LOGIT_PER_NOISE / noise
         if prior.is_mostly_own:
             attended = attended[~may_be_far_below(picks, value, lapse)[attended[:, 0]]]
-            order = _order(attended, value)
+            order, trust = _order(attended, value), Trust.nothing(len(value))
         else:
-            never_chosen = order[~np.isin(order, attended[:, 0])]
-        rank, logits, sds = order.argsort(), value[order], np.sqrt(variance[order]) * LOGIT_PER_NOISE / noise
-        to_confirm = never_chosen[never_chosen != order[0]]  # the lowest place stands for that one
-        if are_few := len(never_chosen) <= CONFIRMING_SHARE * picks.counts.sum():
-            never_chosen = to_confirm
-        else:
-            to_confirm = to_confirm[_wins_due(picks, value, sds[rank])[to_confirm] > OVERDUE_WINS]
+            order = value.argsort(kind="stable")
+            trust = Trust.of(picks, attended[:, 0], value, sd, LOGIT_PER_JND, prior.has_columns)
+        rank, logits, sds = order.argsort(), value[order], sd[order]
         spacing_jnd = (np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]) / LOGIT_PER_JND
 
         spans = _Spans(picks, value, rank, lapse)
@@ -81,9 +73,7 @@ class Gaps(NamedTuple):
 
         kinds = _unbeaten_kinds(attended, prior.kinds)[:, order]
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
-        is_sought = prior.is_mostly_own | _sought(logits, spacing_jnd, np.isin(order, never_chosen), are_few)
-        if prior.has_columns and np.ptp(logits) / LOGIT_PER_JND < SPANNED_JND * picks.counts.sum():
-            is_sought |= abs(np.linspace(-1, 1, len(is_sought))) < 2 * MAIN_SHARE - 1
+        is_sought = trust.is_sought.copy()
         is_sought[[-1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
         prior_odds = np.where(is_sought, PRIOR_ODDS * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
         if prior.is_mostly_own and upsets[-1] > 0.5:
@@ -96,7 +86,7 @@ class Gaps(NamedTuple):
         is_unbeaten[-1] = False  # the highest place stands for that one
         if is_unbeaten.any() or not is_on_top.all():  # one of them may belong on top, with a gap below it
             odds[-1] = max(odds[-1], PRIOR_ODDS)
-        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], never_chosen, to_confirm)
+        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], trust)
 
     def with_hidden(self, picks: Picks, lapse_rate: float) -> "Gaps":
         """Once no place in the order is in question, reordered around the likeliest gap that is at none of them."""
@@ -182,25 +172,6 @@ class Gaps(NamedTuple):
         strength = np.exp(np.minimum(FLATTENING * (logits[below] - logits[upper]), 30))[windows]
         best = ((strength * bridged[windows]).sum(axis=1) / (1 + strength.sum(axis=1))).argmax()
         return self.order[[*uppers, *below[windows[best]], *fillers]]
-
-
-def _sought(logits: Floats, spacing_jnd: Floats, is_never_chosen: Bools, are_few: bool) -> Bools:
-    """The places worth a search where stimuli share most of their values.
-
-    Any of many stimuli that were never chosen may lie far below, and no precision covers that. So those that the
-    estimate puts lowest get a search only if they stand well apart.
-    """
-    if are_few:
-        return np.append(True, spacing_jnd[1:] > HOLE_JND)
-    is_at_bottom = np.logical_and.accumulate(is_never_chosen[:-1])
-    return spacing_jnd > np.where(is_at_bottom, max(HOLE_JND, logits.std() / LOGIT_PER_JND), HOLE_JND)
-
-
-def _wins_due(picks: Picks, value: Floats, sd: Floats) -> Floats:
-    """How often each stimulus should have won, were it one standard deviation higher than its losses have left it."""
-    share = softmax(np.where(picks.is_shown, value[picks.stimuli], -np.inf), axis=1)
-    raised = share * np.exp(np.minimum(sd, 30))[picks.stimuli]
-    return np.bincount(picks.stimuli.ravel(), (raised / (raised + 1 - share)).ravel(), len(value)).astype(float)
 
 
 def _cautious(lapse_rate: float) -> float:
