@@ -78,7 +78,7 @@ class Text(Model):
         return self.model_dump(exclude={"labels", "grades"})
 
 
-def how_to_answer(*, n_buttons: int = 0, n_positions: int = 0, in_turn: bool, switching: bool, has_box: bool) -> str:
+def how_to_answer(*, n_buttons: int, n_positions: int, in_turn: bool, switching: bool, has_box: bool) -> str:
     """Return what `{how}` stands for."""
     if switching:
         return "Click a letter, or type it, to listen. Switch as often as you like.\nThen click your answer."

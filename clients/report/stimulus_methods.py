@@ -5,11 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from ...controller.procedures import Outline
 from ...protocol.events import Started
 from ...scaling.text import listed
+from ...study.comparisons import ASYNCHRONY, WITH
 from ...study.display import Pattern, PictureSettings, Visual
 from ...study.functions import Function
 from ...study.levels import HL, SL, SPL
 from ...study.sound import Sound
 from ...study.stimuli import Source
+from ...study.tables import number
 from .design_methods import installed_procedure
 
 WEIGHTED = {"A": "A-weighted", "C": "C-weighted", "Z": "unweighted"}
@@ -34,21 +36,33 @@ REFERENCES = {
 
 def stimulus_methods(started: Started, sources: Sequence[Source]) -> Iterator[str]:
     study, procedure = started.study, installed_procedure(started)
-    outline = Outline(study, started.stimuli, [each.medium for each in sources], started.sequential)
-    varied = {key for index in range(len(sources)) for own in procedure.extremes(outline, index) for key in own}
+    media = [each.medium for each in sources[: len(sources) - len(started.contexts)]]  # of those that are judged
+    outline = Outline(study, started.stimuli, media, started.sequential)
+    varied = {key for index in range(len(media)) for own in procedure.extremes(outline, index) for key in own}
+    are_sounds = {*media} == {"sound"}
+    if started.contexts:
+        yield from _contexts(started, varied, are_sounds)
     if visuals := [each for each in sources if not isinstance(each, Sound)]:
         yield from _pictures(visuals, study.picture, varied)
         yield from _screen(started)
     if sounds := [each for each in sources if isinstance(each, Sound)]:
-        yield from _playing(started, varied, are_alone=not visuals)
+        yield from _playing(started, varied, are_sounds)
         yield from sound_methods(sounds)
+
+
+def _contexts(started: Started, varied: Collection[str], are_sounds: bool) -> Iterator[str]:
+    paired = [cells for each in started.stimuli for cells in each.cells() if cells.get(WITH)]
+    which = "Each stimulus" if len(paired) == sum(len(each.views) for each in started.stimuli) else "Some stimuli each"
+    yield f"{which} came with a {'picture' if are_sounds else 'sound'}, which was not judged."
+    if ASYNCHRONY not in varied and any(delays_s := [number(cells.get(ASYNCHRONY, "0")) for cells in paired]):
+        yield f"The sound began {_span(delays_s)} s after the picture."
 
 
 def _pictures(visuals: Sequence[Visual], settings: PictureSettings, varied: Collection[str]) -> Iterator[str]:
     """What the procedure has `varied` is left to its own sentences."""
     measures = []
     for key, words in MEASURES.items():
-        numbers = [number for each in visuals if (number := getattr(each, key, None)) is not None]
+        numbers = [own for each in visuals if (own := getattr(each, key, None)) is not None]
         is_implied = key == "size_deg" and any(isinstance(each, Pattern) and each.sd_deg for each in visuals)
         if len(numbers) == len(visuals) and key not in varied and not is_implied:
             measures.append(words.format(_span(numbers)))
@@ -76,9 +90,9 @@ def _screen(started: Started) -> Iterator[str]:
         yield f"The reference {REFERENCES[settings.reference].format(settings.flicker_s)}."
 
 
-def _playing(started: Started, varied: Collection[str], are_alone: bool) -> Iterator[str]:
+def _playing(started: Started, varied: Collection[str], are_judged: bool) -> Iterator[str]:
     study, sound = started.study, started.study.sound
-    if installed_procedure(started).switches(study) or not are_alone:
+    if installed_procedure(started).switches(study) or not are_judged:
         words = []
     else:
         words = [f"{sound.gap_s:g} s apart"] if started.slots > 1 or study.design.reference else []

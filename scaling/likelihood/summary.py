@@ -31,7 +31,7 @@ def bias_grid(biases: dict[Any, Bias]) -> Grid:
             BIASES.get(name) or f"θ for {' and '.join(filter(None, map(str, name)))}",
             *(f"{number:.2f}" for number in (bias.value, *bias.interval)),
             p_value(bias.p),
-            *(f"{number:.2f}" for number in bias.wald_interval),
+            *(f"{number:z.2f}" for number in bias.wald_interval),
         ]
         for name, bias in biases.items()
     ]

@@ -12,6 +12,9 @@ TONES = """
 stimuli.rows = [{ name = "a", generator = "tone", frequency_hz = 500 }, { name = "b", generator = "noise" }]
 sound = { level_db_spl = 60, gap_s = 0.3 }
 """
+WITH_A_DISC = TONES.replace(
+    " }]", ', asynchrony_s = 0.1 }, { name = "c", pattern = "disc", size_deg = 1, role = "context" }]'
+)
 TRACK = 'procedure = {{ name = "threshold", vary = "{}", range = {} }}'
 
 
@@ -29,6 +32,8 @@ def test_the_methods_say_what_was_generated_ramped_and_filtered(tmp_path):
         (GABORS, ["Gabor patches", "SD of 1°, 1 to 4 cycles", "contrast of 0.25", "0.2 to 0.5 s", "ramps of 0.05"], []),
         (GABORS + TRACK.format("contrast", [0.01, 0.5]), ["0.2 to 0.5 s", "blank of 0.5 s"], ["contrast of", "Sounds"]),
         (TONES, ["Sounds were 0.3 s apart, at 60 dB SPL."], ["pictures"]),
+        (WITH_A_DISC, ["Each stimulus came with a picture", "began 0 to 0.1 s after", "discs", "0.3 s apart"], []),
+        (WITH_A_DISC + TRACK.format("asynchrony_s", [0.01, 0.3]), ["came with a picture"], ["began"]),
         (TONES + "design.switching = true", ["Sounds were at 60 dB SPL."], ["apart"]),
         (TONES + TRACK.format("level_db_spl", [0, 60]), ["unless their row or the procedure set another"], []),
     ],
