@@ -33,7 +33,11 @@ def test_the_methods_say_what_was_generated_ramped_and_filtered(tmp_path):
         (GABORS + TRACK.format("contrast", [0.01, 0.5]), ["0.2 to 0.5 s", "blank of 0.5 s"], ["contrast of", "Sounds"]),
         (TONES, ["Sounds were 0.3 s apart, at 60 dB SPL."], ["pictures"]),
         (WITH_A_DISC, ["Each stimulus came with a picture", "began 0 to 0.1 s after", "discs", "0.3 s apart"], []),
-        (WITH_A_DISC + TRACK.format("asynchrony_s", [0.01, 0.3]), ["came with a picture"], ["began"]),
+        (
+            WITH_A_DISC + TRACK.format("asynchrony_s", "[0.01, 0.3], standard.asynchrony_s = 0"),
+            ["came with a picture"],
+            ["began"],
+        ),
         (TONES + "design.switching = true", ["Sounds were at 60 dB SPL."], ["apart"]),
         (TONES + TRACK.format("level_db_spl", [0, 60]), ["unless their row or the procedure set another"], []),
     ],
