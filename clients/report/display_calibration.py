@@ -57,10 +57,11 @@ def write_report(path: Path, profile: DisplayProfile, rig_name: str) -> None:
         Chart(_errors(profile, found, readings), "The band is the limit. Greys under 3% of white are omitted."),
         PageTable(["Requested (cd/m²)", "Measured (cd/m²)", "Error"], checked, "Dithered greys that were not fitted."),
     ]
+    result = [verdict, *map(Flag, warnings(profile)), PageTable(["Quantity", "Value"], facts)]
     colour = "The primaries one by one against the grey, and their chromaticities beside sRGB's (dashed)."
     columns = ["", "Patch", "Output value", "cd/m²", "x", "y", "Note"]
     sections = [
-        Section("Result", [verdict, *map(Flag, warnings(profile)), PageTable(["Quantity", "Value"], facts)]),
+        Section("Passed" if found.passed else "Failed", result),
         Section(
             "Curve", [Chart(_curves(profile, readings), "Lines are the profile; dots are readings, crosses outliers.")]
         ),
@@ -68,9 +69,9 @@ def write_report(path: Path, profile: DisplayProfile, rig_name: str) -> None:
         Section("Additivity and primaries", [Chart(_colours(profile, found), colour)]),
         Section("Readings", [PageTable(columns, [_row(*row) for row in enumerate(readings, start=1)])], folded=True),
     ]
-    subtitle = f"{rig_name}, {profile.mode}, {profile.measured:%Y-%m-%d %H:%M} UTC"
-    marks = ["simulated"] if profile.simulated else []
-    write_page(path, "Display calibration", sections, subtitle=subtitle, marks=marks)
+    subtitle = f"Measured {profile.measured.astimezone():%Y-%m-%d %H:%M}; {profile.mode}"
+    marks = [mark for mark, holds in {"failed": not found.passed, "simulated": profile.simulated}.items() if holds]
+    write_page(path, f"{rig_name}: calibration of the display", sections, subtitle=subtitle, marks=marks)
 
 
 def _readings(profile: DisplayProfile) -> list[Reading]:
@@ -146,7 +147,8 @@ def _colours(profile: DisplayProfile, found: Verification) -> Figure:
     gamut.fill(*zip(*SRGB_XY, strict=True), fill=False, color=GREY, linestyle="--")
     for name, xy in profile.chromaticities_xy.items():
         gamut.plot(*xy, "o", color=INKS[name])
-        gamut.annotate(f"{xy[0]:.3f}, {xy[1]:.3f}", xy, xytext=(4, 5), textcoords="offset points", fontsize=8)
+        offset_pt = {"blue": (6, -7), "red": (4, 5), "green": (4, 5)}.get(name, (-16, 6))  # clear of the triangle
+        gamut.annotate(f"{xy[0]:.3f}, {xy[1]:.3f}", xy, offset_pt, textcoords="offset points", fontsize=8)
     gamut.set(xlabel="CIE x", ylabel="CIE y", xlim=(0, 0.9), ylim=(0, 0.85), aspect="equal")
     gamut.set_title("" if profile.chromaticities_xy else "The meter gave no colour")
     return figure

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,7 @@ from .style import mark, save, svg
 
 PAPER_WIDTH = 100  # in digits
 MAX_NAME_COLUMNS = 3
+BOUND = re.compile(r"(2|97)\.5%$")  # such a column stays with the value before it
 WORD = re.compile(r"\w+")
 NUMBERS = re.compile(r"(?:[-+−±<>≤≥∞%\[\](),.\d ]|(?<=\d)e|inf|nan| of | to ){0,40}")
 
@@ -47,18 +49,20 @@ class PageTable:
         widths = [self._width(column, numeric[column]) for column in columns]
         pieces = [list(columns[: n_names + 1])]
         for column in columns[n_names + 1 :]:
-            if sum(widths[each] for each in pieces[-1]) + widths[column] > PAPER_WIDTH:
+            bounds = takewhile(lambda each: BOUND.search(self.columns[each]), columns[column + 1 :])
+            is_full = sum(widths[each] for each in (*pieces[-1], column, *bounds)) > PAPER_WIDTH
+            if is_full and not BOUND.search(self.columns[column]):
                 pieces.append(list(columns[:n_names]))
             pieces[-1].append(column)
         return [
             PageTable([self.columns[i] for i in own], [[row[i] for i in own] for row in self.rows]) for own in pieces
         ]
 
-    def _width(self, column: int, is_numeric: bool) -> int:
+    def _width(self, column: int, is_numeric: bool) -> float:
         """Headings wrap between words, numbers before their interval, and text anywhere."""
         cells = max((cell_len(line) for row in self.rows for line in _lines(row[column])), default=0)
         heading = max(map(cell_len, self.columns[column].split()), default=0)
-        return max(heading, cells if is_numeric else min(cells, 20)) + 2
+        return max(heading, cells if is_numeric else min(cells, 20)) + 1.5
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The plots of a sound calibration: frequency responses, and impulse responses."""
 
+import math
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -21,7 +23,9 @@ def figures(found: SoundVerification, is_check: bool) -> list[Section]:
         sections.append(Section("Frequency responses", [Chart(_spectra(found, labels), caption)]))
     mains = [name for name, speaker in profile.speakers.items() if not speaker.passband.is_bass]
     if not on_coupler and found.responses.keys() & mains:
-        caption = "Impulse responses, each scaled to its own peak. A woofer's is too broad to show here."
+        caption = "Impulse responses, each scaled to its own peak."
+        if len(mains) < len(profile.speakers):
+            caption += " A woofer's is too broad to show here."
         sections.append(Section("Arrival and polarity", [Chart(_arrivals(found, mains, labels), caption)]))
     return sections
 
@@ -29,7 +33,8 @@ def figures(found: SoundVerification, is_check: bool) -> list[Section]:
 @styled
 def _spectra(found: SoundVerification, labels: tuple[str, str]) -> Figure:
     profile, rate_hz = found.profile, found.profile.sample_rate_hz
-    rows, columns = -(-len(profile.speakers) // 4), min(len(profile.speakers), 4)
+    rows = math.ceil(len(profile.speakers) / 4)
+    columns = math.ceil(len(profile.speakers) / rows)
     centres_hz = np.geomspace(20, min(18000, 0.39 * rate_hz), 160)
     figure, lines = new_figure(9, 0.6 + (1.9 if columns > 2 else 2.6) * rows), {}
     grid = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()

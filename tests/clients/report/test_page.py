@@ -64,6 +64,11 @@ def test_logarithmic_ticks_never_collide_and_are_never_too_few(width_in):
         assert len(boxes) >= (2 if width_in > 2 else 1) and all(a.x1 + 2 < b.x0 for a, b in pairwise(boxes))
 
 
+def test_a_wide_table_is_not_parted_between_a_value_and_its_interval():
+    table = PageTable(["Name", *["Value", "2.5%", "97.5%"] * 9], [["x", *["-100.25"] * 27]])
+    assert [(piece.columns[:2], piece.columns[-1]) for piece in table.pieces] == [(["Name", "Value"], "97.5%")] * 3
+
+
 def test_long_names_stay_distinct():
     assert short_names(f"Beethoven_{kind}_48kHz_24bit" for kind in ("mono", "wide_stereo")) == [
         "…mono…",
