@@ -106,8 +106,7 @@ class AdaptiveScale(Comparison):
 
     @classmethod
     def n_own_trials(cls, started: Started, number: int) -> int:
-        study, n = started.study, len(started.blocks[number].stimuli)
-        return Stopping(study.adaptive, study.design.sampler, n, study.adaptive.size(n, started.sequential)).expected()
+        return stopping_for(started, number).expected()
 
     @classmethod
     def summary(cls, study: Study) -> StudySummary:
@@ -143,6 +142,11 @@ def questions_for(started: Started, number: int, foresee: bool = True) -> Adapti
     return AdaptiveQuestions(
         study.design.sampler, study.adaptive, n_stimuli, started.sequential, seed, *known, foresee, _own_settings(study)
     )
+
+
+def stopping_for(started: Started, number: int) -> Stopping:
+    study, n = started.study, len(started.blocks[number].stimuli)
+    return Stopping(study.adaptive, study.design.sampler, n, study.adaptive.size(n, started.sequential))
 
 
 def has_goal(started: Started) -> bool:
