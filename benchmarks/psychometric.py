@@ -1,6 +1,7 @@
 """Psychometric fits beside psignifit's, and how often their intervals hold the truth.
 
-`python benchmarks/psychometric.py peer` compares. `coverage [N]` and `widths [N]` simulate N observers of each kind.
+`python benchmarks/psychometric.py peer` compares. `coverage [N]` and `widths [N]` simulate N observers of each kind,
+and `curves [N]` N groups.
 """
 
 import json
@@ -16,7 +17,7 @@ import peers
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from psyrig.controller.tracks import create
 from psyrig.scaling import fit_psychometric
-from support.curves import TASKS, Hearer, covers, short_run
+from support.curves import TASKS, Hearer, covers, on_a_curve, short_run
 
 TARGET = 0.794
 FIRST_SEED = 100  # the priors were chosen on other seeds
@@ -138,6 +139,26 @@ def widths_after_short_runs(n, size=12):
             print(f"{task}, {method}, {trials or 'default'} trials, {shape} | {cells}", flush=True)
 
 
+def groups_on_a_curve(n_groups, size=10):
+    """Six conditions with a notch of 8 dB in one, 25 trials for each, and an export's columns."""
+    print("Groups on a curve, sd of the people | mean threshold covered | at the notch | its error | width | covered")
+    means = np.array([-22.0, -30, -34, -26, -31, -24])
+    for sd in (0, 3):
+        random, found = np.random.default_rng([FIRST_SEED, sd]), []
+        for _ in range(n_groups):
+            people = [on_a_curve(random, means + random.normal(0, sd), 25).assign(participant=i) for i in range(size)]
+            fits = fit_psychometric(pd.concat(people))
+            found.append(
+                [
+                    [covers(fit.threshold, mean), fit.threshold.value - mean, width.value / 12, covers(width, 12)]
+                    for fit, mean, width in zip(fits, means, (fit.function.width for fit in fits), strict=True)
+                ]
+            )
+        held, errors, widths, widths_held = np.transpose(found)
+        notch = f"{held[3].mean():.0%} | {errors[3].mean():+.2f} dB"
+        print(f"{sd} dB | {held.mean():.1%} | {notch} | {np.median(widths):.2f} | {widths_held.mean():.1%}", flush=True)
+
+
 def group_coverage(n):
     print("Group, tracks of 60 | mean threshold covered")
     for size in (4, 12):
@@ -167,5 +188,7 @@ if __name__ == "__main__":
         d_prime_coverage(n_observers)
     elif sys.argv[1:2] == ["widths"]:
         widths_after_short_runs(int(sys.argv[2]) if sys.argv[2:] else 240)
+    elif sys.argv[1:2] == ["curves"]:
+        groups_on_a_curve(int(sys.argv[2]) if sys.argv[2:] else 25)
     else:
         beside_psignifit()

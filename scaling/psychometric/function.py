@@ -1,17 +1,16 @@
-"""A psychometric function in physical units: of one person from counts, or of a group from its people."""
+"""A psychometric function in physical units, and its fit to one person's counts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, xlogy
 
 from ..choices import Floats
-from ..measure import Measure, mean_over_participants, measure_fields
-from .posterior import N_DRAWS, Floor, FunctionDraws, WidthEvidence, sample_posterior
+from ..measure import Measure, measure_fields
+from .posterior import N_DRAWS, Floor, FunctionDraws, sample_posterior
 from .shapes import WEIBULL, Sigmoid, weibull_width_db
 
 MIN_LEVELS = 3
@@ -102,6 +101,14 @@ class Misfit:
     p: float
 
 
+class OwnDraws(NamedTuple):
+    """From a person's trials in one condition alone. Weighted, they lack the prior of the width."""
+
+    thresholds: Floats  # along `x`
+    widths: Floats
+    weights: Floats
+
+
 @dataclass(frozen=True, repr=False)
 class PsychometricFunction:
     """Each estimate is a `Measure`: the posterior's median, with a 95% `interval`."""
@@ -109,7 +116,7 @@ class PsychometricFunction:
     form: FunctionForm
     draws: FunctionDraws
     counts: LevelCounts
-    widths: WidthEvidence
+    own: OwnDraws | None = None  # None for a group
     misfit: Misfit | None = None
     dispersion: float = 1.0  # the variance of the counts, in units of the binomial one
 
@@ -260,8 +267,10 @@ def fit_function(counts: LevelCounts, form: FunctionForm) -> PsychometricFunctio
 
     def fit(dispersion: float) -> PsychometricFunction:
         weighted = counts.successes / dispersion, counts.trials / dispersion
-        draws, widths = sample_posterior(counts.x, *weighted, form.shape, form.floor, form.span(counts))
-        return PsychometricFunction(form, draws, counts, widths)
+        draws, weights = sample_posterior(counts.x, *weighted, form.shape, form.floor, span := form.span(counts))
+        function = PsychometricFunction(form, draws, counts)
+        thresholds = function.x_at(form.target).clip(counts.tested[0] - 5 * span, counts.tested[-1] + 5 * span)
+        return replace(function, own=OwnDraws(thresholds, draws.width, weights))
 
     function = fit(1.0)
     misfit = _misfit(function)
@@ -285,50 +294,3 @@ def _misfit(function: PsychometricFunction) -> Misfit | None:
 
 def _deviance(k: Any, n: Floats, p: Any) -> Floats:
     return 2 * (xlogy(k, k / (n * p)) + xlogy(n - k, (n - k) / (n * (1 - p)))).sum(axis=0)
-
-
-def typical_function(people: Sequence[PsychometricFunction]) -> PsychometricFunction:
-    """The function with the group's mean threshold, and its typical width and asymptotes.
-
-    Pooled counts would give a function that is shallower than anyone's.
-    """
-    form, random = people[0].form, np.random.default_rng(0)
-    errors = [min(person.threshold_x.se, person._span) for person in people]
-    mean = mean_over_participants([person.threshold_x.value for person in people], errors)
-    widths = _mean_log_width(people)
-    cells = random.choice(len(widths.posterior), N_DRAWS, p=widths.posterior)
-    width = np.exp(random.uniform(widths.edges[cells], widths.edges[cells + 1]))
-    guess, lapse = (_mean_rate([getattr(p.draws, name) for p in people], random) for name in ("guess", "lapse"))
-    guess = lapse if form.floor == "mirrored" else guess
-    counts = LevelCounts.of(*map(np.concatenate, zip(*(vars(p.counts).values() for p in people), strict=True)))
-    draws = FunctionDraws(random.normal(size=N_DRAWS) * width, width, guess, lapse)
-    return PsychometricFunction(form, draws, counts, widths).through(mean)
-
-
-def _mean_rate(people: Sequence[Floats], random: np.random.Generator) -> Floats:
-    """The mean of a resampled group, with each person at a draw of their own."""
-    rates = np.array(people)
-    return rates[random.integers(len(rates), size=rates.shape), np.arange(N_DRAWS)].mean(axis=0)
-
-
-def _mean_log_width(people: Sequence[PsychometricFunction]) -> WidthEvidence:
-    """Of the mean of a normal population.
-
-    A short track says little about the width, and a mean of such estimates would keep whatever their prior adds. So the
-    population takes the place of each person's prior.
-    """
-    logs = np.log([person.draws.width for person in people])
-    medians, error = np.median(logs, axis=1), np.std(logs, axis=1).mean()
-    reach = 8 * np.hypot(medians.std(), error) / np.sqrt(len(people)) + error
-    edges = np.linspace(medians.mean() - reach, medians.mean() + reach, 82)
-    means, sds = (edges[1:] + edges[:-1]) / 2, (np.arange(16) + 0.5) / 16 * (3 * medians.std() + 2 * error)
-    log_mass = np.zeros((len(means), 1)) - np.log1p((sds / 0.4) ** 2)  # a half-Cauchy prior
-    log_prior = np.zeros(len(means))
-    for own in (person.widths for person in people):
-        centres, variances = (own.edges[1:] + own.edges[:-1]) / 2, sds[:, None] ** 2 + np.diff(own.edges) ** 2 / 8
-        densities = np.exp(-((centres - means[:, None, None]) ** 2) / (2 * variances)) / np.sqrt(variances)
-        log_mass += np.log(densities @ own.likelihood + 1e-300)
-        log_prior += np.interp(means, centres, np.log((own.posterior + 1e-300) / (own.likelihood + 1e-300)))
-    likelihood = np.exp(log_mass - log_mass.max()).sum(axis=1)
-    posterior = likelihood * np.exp(log_prior / len(people))
-    return WidthEvidence(edges, posterior / posterior.sum(), likelihood)

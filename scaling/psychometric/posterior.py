@@ -6,7 +6,7 @@ The likelihood does not depend on how the levels were chosen, so this holds for 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -44,29 +44,21 @@ class FunctionDraws:
         return (self.guess + 1 - self.lapse) / 2
 
 
-class WidthEvidence(NamedTuple):
-    """Cells along the logarithm of the width: their edges, their probabilities, and those without the width's prior."""
-
-    edges: Floats
-    posterior: Floats
-    likelihood: Floats
-
-
 def sample_posterior(
     x: Floats, successes: Floats, trials: Floats, shape: Sigmoid, floor: Floor, span: float
-) -> tuple[FunctionDraws, WidthEvidence]:
-    """For the counts at the rising levels `x`. A level of -inf stands for trials without a signal."""
+) -> tuple[FunctionDraws, Floats]:
+    """Draws for the counts at the rising levels `x`, and weights that take the prior of the width out of them.
+
+    A level of -inf stands for trials without a signal.
+    """
     middle = (x[np.isfinite(x)][0] + x[-1]) / 2
     counts = _binned((x - middle) / span, successes, trials)
     edges, mass = _grid(partial(_log_density, counts, shape, floor), n_axes=4 if floor == "free" else 3)
     midpoint, log_width, lapse, *guess = _draws(edges, mass)
     guess = np.broadcast_to(_guess(floor, lapse, guess), lapse.shape)
-    by_place = mass.reshape(*mass.shape[:2], -1).sum(axis=2)
-    likelihood = by_place / np.exp(_log_width_prior(counts, shape, floor, *_centres(edges[:2])))
-    return (
-        FunctionDraws(middle + midpoint * span, np.exp(log_width) * span, guess, lapse),
-        WidthEvidence(edges[1] + np.log(span), by_place.sum(axis=0), likelihood.sum(axis=0)),
-    )
+    cells = np.searchsorted(edges[0], midpoint) - 1, np.searchsorted(edges[1], log_width) - 1
+    weights = np.exp(-_log_width_prior(counts, shape, floor, *_centres(edges[:2])))[cells]
+    return FunctionDraws(middle + midpoint * span, np.exp(log_width) * span, guess, lapse), weights
 
 
 def _log_width_prior(

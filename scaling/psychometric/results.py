@@ -16,8 +16,8 @@ from .function import (
     LevelCounts,
     PsychometricFunction,
     fit_function,
-    typical_function,
 )
+from .group import typical_function
 from .sensitivity import Sensitivity, Tally, bias, group_sensitivity, mean_of, sensitivity
 from .shapes import SHAPES
 from .table import TrialRows
@@ -178,7 +178,7 @@ class PsychometricFit:
             {p.participant: p.function for p in fit.people if p.function and p.function.threshold}
             for fit in (self, other)
         )
-        pairs = [_difference(ours[name], theirs[name]) for name in ours if name in theirs]
+        pairs = [_difference(ours[name], theirs[name], alone=True) for name in ours if name in theirs]
         found = mean_of(pairs) if len(pairs) > 1 else _difference(self.function, other.function)
         return found.mapped(lambda x: 10**x) if self.form.is_log else found
 
@@ -207,10 +207,15 @@ class PsychometricFit:
         return f"<{self.task.title} {self.group or ''}: {self.function or self.overall.levels}>"
 
 
-def _difference(one: PsychometricFunction, other: PsychometricFunction) -> Measure:
-    """Of two independent thresholds, in the level or its logarithm. All draws share a seed, so one set is reversed."""
+def _difference(one: PsychometricFunction, other: PsychometricFunction, alone: bool = False) -> Measure:
+    """Of two independent thresholds, in the level or its logarithm. All draws share a seed, so one set is reversed.
+
+    `alone` leaves out what a curve has shared, which would make everyone's difference too small.
+    """
+    first, second = (
+        each.form.direction * (each.own.thresholds if alone and each.own else each.x_at(each.form.target))
+        for each in (one, other)
+    )
     with np.errstate(invalid="ignore"):
-        draws = (
-            one.form.direction * one.x_at(one.form.target) - other.form.direction * other.x_at(other.form.target)[::-1]
-        )
+        draws = first - second[::-1]
     return Measure.of_draws(draws[~np.isnan(draws)])

@@ -116,7 +116,7 @@ def _function_caption(fit: PsychometricFit) -> str:
     ]
     if form.direction < 0:
         sentences.append(f"The proportion {task.counted} falls as {variation.name} rises.")
-    if any(_is_vague(person.function.width) for person in fit.everyone if person.function):
+    if any(_is_vague(each.function.width) for each in fit.everyone if each.function and each.function.is_bracketed):
         sentences.append("A slope whose interval spans a factor of 10 is little more than a guess.")
     if form.track and form.track.is_bayesian:
         shared = f", with what it learnt from the others along {form.track.curve}" if form.track.curve else ""
@@ -128,7 +128,8 @@ def _function_caption(fit: PsychometricFit) -> str:
     if fit.overall.bias and not task.has_blanks:
         sentences.append(_bias_sentence(fit))
     if len(fit.people) > 1:
-        sentences.append(f"The group has the {'geometric ' if form.is_log else ''}mean over participants.")
+        fitted = ", fitted to their trials in this condition" if form.track and form.track.is_bayesian else ""
+        sentences.append(f"The group has the {'geometric ' if form.is_log else ''}mean over participants{fitted}.")
     return " ".join(sentences)
 
 
@@ -257,5 +258,9 @@ def _methods(fit: PsychometricFit) -> Iterator[str]:
         yield "Rates of 0 or 1 were moved by half a trial."
         test = "Fisher's exact test" if task.has_blanks else "an exact binomial test"
         yield f"Each participant was compared with guessing by {test}, one-sided."
-    if len(fit.people) > 1:
-        yield "Group values are means over participants, with Student's t intervals."
+    population = "the mean of a normal population that was fitted to the participants' likelihoods"
+    if len(fit.people) > 1 and fit.function and form.track and form.track.is_bayesian:
+        yield f"The group's {_subject(fit)} and log width are each {population}."
+    elif len(fit.people) > 1:
+        width = f" The group's log width is {population}." if fit.function else ""
+        yield f"Group values are means over participants, with Student's t intervals.{width}"

@@ -89,4 +89,4 @@ def _with_threshold(function: PsychometricFunction, posterior: ThresholdPosterio
     hardest, easiest = form.x(form.track.ends)
     value, low, high = (hardest + np.array([posterior.mean, *posterior.interval()]) * (easiest - hardest)).tolist()
     moved = function.through(Measure(value, (min(low, value), max(high, value))))
-    return TrackedFunction(form, moved.draws, counts, function.widths, passed_end=end)
+    return TrackedFunction(form, moved.draws, counts, function.own, passed_end=end)

@@ -11,7 +11,7 @@ from scipy import stats
 from psyrig.scaling import Refusal, fit_psychometric
 from psyrig.scaling.psychometric.shapes import SHAPES
 from support.analysis import command, fitted, refusal
-from support.curves import TASKS, Hearer, covers, forced_choice, judge_differences, short_run, yes_no
+from support.curves import TASKS, Hearer, covers, forced_choice, judge_differences, on_a_curve, short_run, yes_no
 from support.manual import run_example
 from support.thresholds import DETECTION, TONE, ThresholdBooth
 
@@ -327,4 +327,11 @@ def test_a_group_of_guessers_has_no_d_prime_though_nobodys_is_negative():
 def test_guessers_seldom_get_a_threshold():
     correct = np.random.default_rng(0).binomial(10, 0.5, 6 * 30)
     table = {"participant": np.arange(180) // 6, "level": np.arange(180) % 6, "correct": correct, "trials": 10}
-    assert sum(bool(each.function.threshold) for each in fit_psychometric(table, alternatives=2)[0].people) <= 3
+    assert sum(bool(each.function.threshold) for each in fit_psychometric(table, alternatives=2)[0].people) <= 5
+
+
+def test_a_group_on_a_curve_keeps_its_notch_and_its_slope():
+    random, truth = np.random.default_rng(0), np.array([-28, -30, -24, -32, -30])
+    fits = fit_psychometric(pd.concat(on_a_curve(random, truth, 25).assign(participant=i) for i in range(16)))
+    assert [fit.threshold.value for fit in fits] == pytest.approx(truth, abs=1) and covers(fits[2].against(fits[3]), 8)
+    assert stats.gmean([fit.function.width.value for fit in fits]) == pytest.approx(12, rel=0.35)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 from psyrig.controller.procedures.difference_selection import DifferenceSelector
-from psyrig.controller.tracks import create
+from psyrig.controller.tracks import ThresholdCurve, create
 from psyrig.scaling.psychometric.shapes import SHAPES
 
 SCALES = {
@@ -73,6 +73,24 @@ def short_run(random, task, method, trials, width, shape):
         proportion = SHAPES[shape].proportion(level, threshold, width, chance or lapse, lapse, target)
         track.record(level, random.random() < proportion)
     return track, pd.DataFrame(track.responses, columns=["level_db", "correct"]).assign(track=1), threshold
+
+
+def on_a_curve(random, thresholds, trials):
+    """The export of one person whose functions are 12 dB wide, with so many trials for each condition."""
+    tracks, lapse, rows = (
+        [create("bayes", range(-50, 1), 0.5, 0.794, 1) for _ in thresholds],
+        random.uniform(0, 0.04),
+        [],
+    )
+    curve = ThresholdCurve(tracks, range(len(tracks)))
+    for _ in range(trials * len(tracks)):
+        level = tracks[place := curve.next_condition()].next_level()
+        correct = random.random() < SHAPES["weibull"].proportion(level, thresholds[place], 12, 0.5, lapse, 0.794)
+        curve.record(place, level, correct)
+        rows.append({"place": place, "level": level, "correct": correct})
+    task = {"task": "forced-choice", "alternatives": 2, "unit": "dB", "spacing": "linear", "target": 0.794}
+    track = {"method": "bayes", "track": 1, "hardest": -50, "easiest": 0, "expected_width": 12, "curve": "place"}
+    return pd.DataFrame(rows).assign(shown="a|a", group="", conditions="place", **task, **track)
 
 
 def difference_scale(random, kind="power", n_levels=11, top=None):
