@@ -194,7 +194,7 @@ def difference_figure(fit: DifferenceFit) -> Figure:
     axes.plot(places, scale.values, "o-", color=BLUE, label="Classical")
     if fit.overall.estimator == "maximum likelihood":
         axes.plot(places, fit.overall.with_lapses, ".--", color=RED, label="With lapses")
-        axes.legend()
+        axes.legend(loc="upper left")
     _mark_places(axes, np.sort(places), fit.levels.axis)
     axes.set_ylabel("Scale, in units of the decision noise")
     axes.grid(axis="y")

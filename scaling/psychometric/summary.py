@@ -53,7 +53,7 @@ def tables(fit: PsychometricFit) -> list[tuple[Grid, str]]:
 
 def overview_grid(fits: Sequence[PsychometricFit]) -> Grid | None:
     """The thresholds of several conditions, side by side."""
-    fits = [fit for fit in fits if fit.function]
+    fits = [fit for fit in fits if any(person.function for person in fit.people)]
     if len(fits) < 2:
         return None
     columns = list(dict.fromkeys(column for fit in fits for column in fit.group))
@@ -62,7 +62,7 @@ def overview_grid(fits: Sequence[PsychometricFit]) -> Grid | None:
     return _filled(
         {
             **cells,
-            "/".join(dict.fromkeys(map(threshold_name, fits))): [_threshold(fit.function) for fit in fits],
+            "/".join(dict.fromkeys(map(threshold_name, fits))): [_threshold(fit.overall, fit) for fit in fits],
             against: ["", *(str(fit.against(fits[0]) or "") for fit in fits[1:])],
         }
     )
@@ -78,10 +78,13 @@ def _filled(columns: dict[str, list[str]]) -> Grid:
     return [*kept], [*map(list, zip(*kept.values(), strict=True))]
 
 
-def _threshold(function: PsychometricFunction | None) -> str:
-    if function and function.beyond:
-        return f"{function.beyond[0]} {function.beyond[1]:.4g}"
-    return str(function.threshold) if function else "none"
+def _threshold(person: PersonResult, fit: PsychometricFit) -> str:
+    """A group's lies beyond the levels if everyone's does."""
+    people = fit.people if person.participant is None and not person.function else [person]
+    bounds = {each.function and each.function.beyond for each in people}
+    if len(bounds) == 1 and (beyond := bounds.pop()):
+        return f"{beyond[0]} {beyond[1]:.4g}"
+    return str(person.function.threshold) if person.function else "none"
 
 
 def _function_grid(fit: PsychometricFit) -> Grid:
@@ -94,7 +97,7 @@ def _function_grid(fit: PsychometricFit) -> Grid:
         {
             "Participant": [name_of(person) for person in fit.everyone],
             "Trials": [f"{person.n_trials:,}" for person in fit.everyone],
-            threshold_name(fit): [_threshold(person.function) for person in fit.everyone],
+            threshold_name(fit): [_threshold(person, fit) for person in fit.everyone],
             "JND": cells(lambda function: function.jnd),
             "Slope": cells(lambda function: function.slope),
             "β": cells(lambda function: function.beta, ".1f"),
