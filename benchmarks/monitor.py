@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 from statistics import fmean, median
+from string import ascii_lowercase
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -23,6 +24,7 @@ stimuli.rows = [{LEVELS}]
 picture = {{ pattern = "gabor", frequency_cpd = 2, sd_deg = 0.3 }}
 procedure.name = "difference-scaling"
 """
+ERROR_GOAL = "[adaptive]\nset_size = 4\nerror_jnd = 1\nresponses = 250"
 MAX_ANSWERS_OF_A_GUESSER = 80
 
 
@@ -33,9 +35,11 @@ def write_differences(folder):
 
 STUDIES = {
     "12 pictures, to r ≥ 0.95": lambda folder: write_study(folder, names="abcdefghijkl", sampler="bayes"),
+    "20 pictures in fours, to an error": lambda folder: write_study(folder, ERROR_GOAL, ascii_lowercase[:20], "bayes"),
     "all pairs of 12": lambda folder: write_study(folder, names="abcdefghijkl"),
     "a threshold, two intervals": write_thresholds,
     "a threshold, yes or no": lambda folder: write_thresholds(folder, DETECTION + 'task = "yes-no"'),
+    "a match": lambda folder: write_thresholds(folder, DETECTION + 'task = "match"\nstandard.frequency_hz = 500'),
     "difference scaling": write_differences,
 }
 
@@ -48,7 +52,8 @@ def sign_of_guessing(plan, state, judge, every=10):
         estimate = judge.sampler(state.started, answers).estimate()
         return bool(guessing.without_order(state, {1: estimate.evidence}))
     estimates = judge.procedure(state.started, answers).estimate()
-    return bool(estimates and (guessing.failed_track(estimates) or guessing.flat(estimates, answers)))
+    in_estimates = estimates and (guessing.failed_track(estimates) or guessing.flat(estimates, answers))
+    return bool(in_estimates or guessing.regardless_of_level(plan.study, answers))
 
 
 def follow(plan, seed, guesses):

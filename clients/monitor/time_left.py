@@ -2,18 +2,19 @@
 
 import math
 import statistics
+from collections import Counter
 from typing import Any
 
-from ...controller.procedures.adaptive import has_goal
+from ...controller.procedures.adaptive import has_goal, stopping_for
 from ...controller.sequencer import expected_trials
 from ...protocol.events import Finished
 from .state import State
 
 PACE_ANSWERS = 50
 PACE_DRIFT = 0.15  # by so much a participant may yet speed up or slow down
-# Where the answers decide the length: the trials to come, as multiples of those expected.
-WITH_A_GOAL, WITH_TRACKS = (0.2, 3.0), (0.4, 1.8)
-OVERRUN = 0.3  # and a block that seems to be at its end may go on for this share of what it has taken
+# Where the answers decide the length: the fewest and the most trials to come, as multiples of those expected, and the
+# share of what it has taken for which a block may yet go on when it seems to be at its end.
+WITH_A_GOAL, WITH_TRACKS = (0.3, 4.0, 0.6), (0.4, 1.8, 0.3)
 
 
 def progress(state: State) -> dict[str, Any]:
@@ -27,11 +28,22 @@ def progress(state: State) -> dict[str, Any]:
     if expected and done and not state.ending:
         trials = (left := max(expected - another_day - done, 0), left)
         if is_open_ended:
-            low, high = WITH_A_GOAL if has_goal(state.started) else WITH_TRACKS
-            trials = (low * left, high * left + OVERRUN * len(state.counted(state.block or 0)))
+            low, high, overrun = WITH_A_GOAL if has_goal(state.started) else WITH_TRACKS
+            at_most = high * left + overrun * len(state.counted(state.block or 0))
+            trials = (low * left, max(min(at_most, _allowed(state, sitting)), left))
         left_s = [count * each_s for count, each_s in zip(trials, _pace_s(state), strict=True)]
     is_estimate = is_open_ended and not isinstance(state.ending, Finished)
     return {"done": done, "expected": expected, "about": is_estimate, "left_s": left_s, "of_sitting": another_day > 0}
+
+
+def _allowed(state: State, sitting: int) -> float:
+    """Return how many more questions the limits of this sitting's blocks allow."""
+    started, now = state.started, state.asked.block if state.asked else 0
+    if not has_goal(started):
+        return math.inf
+    parts, n_answers = started.parts, Counter(answer.block for answer in state.counted())
+    blocks = [n for n, block in enumerate(started.blocks) if n and parts[n] >= parts[now] and block.sitting == sitting]
+    return sum(stopping_for(started, n).max_responses - n_answers[n] for n in blocks)
 
 
 def _pace_s(state: State) -> tuple[float, float]:

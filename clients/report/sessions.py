@@ -25,7 +25,7 @@ from .verdicts import reached_lines, reached_sentence, verdicts
 E = TypeVar("E", bound=Event)
 
 COUNTED = ["clean", "dropped_frames", "underruns", "late", "replays"]
-CARRIERS = {"audio": "Sounds were played through", "display": "The screen was"}
+CARRIERS = {"audio": "Sounds were played through", "display": "The display was"}
 DETAILS = {
     "host_api": "{}",
     "sample_rate_hz": "{} Hz",

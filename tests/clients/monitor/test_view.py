@@ -18,6 +18,7 @@ from psyrig.clients.monitor.judge import Judge
 from psyrig.clients.monitor.painter import paint
 from psyrig.clients.monitor.state import State
 from psyrig.clients.monitor.thumbnails import thumbnail
+from psyrig.clients.monitor.time_left import progress
 from psyrig.clients.monitor.view import view
 from psyrig.controller.sequencer import replayed
 from psyrig.protocol import events
@@ -27,6 +28,7 @@ from psyrig.scaling.attention import choice_share
 from psyrig.scaling.bayes import model
 from psyrig.study.display import Pattern
 from support.core import Booth, make_session, planned, simulate
+from support.core import write_study as write_study_of_pictures
 from support.desk import write_pictures
 from support.story import TODAY, Story
 from support.thresholds import DETECTION, ThresholdBooth, write_study
@@ -48,6 +50,23 @@ def test_the_time_left_follows_the_pace_but_not_one_long_wait():
     assert 0.8 * 51 * 6 < low_s < 51 * 6 < high_s < 1.2 * 51 * 6
     story.answer(0, after_s=1800)
     assert story.view()["progress"]["left_s"][1] < 1.3 * 50 * 6
+
+
+def test_the_time_left_to_a_precision_mostly_holds_and_ends_where_the_block_must(tmp_path):
+    plan, held = (
+        planned(write_study_of_pictures(tmp_path, "[adaptive]\nprecision = 0.9\nresponses = 70", "abcdefgh", "bayes")),
+        [],
+    )
+    for seed in range(3):
+        booth = ThresholdBooth(plan, seed).run()
+        state, took_s = State(booth.started), [each.elapsed_s for each in booth.events("answered")]
+        for event in booth.log[1:]:
+            state.apply(event)
+            if event.kind == "asked" and (done := len(state.answers)) > 5:
+                low_s, high_s = progress(state)["left_s"]
+                held.append(low_s <= sum(took_s[done:]) <= high_s)
+                assert high_s < 1.6 * (70 - done) * np.mean(took_s)
+    assert np.mean(held) > 0.8
 
 
 def test_the_time_left_is_that_of_this_sitting():
