@@ -1,5 +1,6 @@
 """The installed command with the real drivers, on JACK, Xvfb and a pty, observed only from outside."""
 
+import re
 import time
 
 import numpy as np
@@ -135,6 +136,22 @@ def test_a_listening_session_plays_shows_and_records_exactly_what_was_asked(tmp_
     assert {(row["simulated"], row["attempt"], row["device"]) for row in rows} == {("FALSE", "1", "buttons")}
     for row, question in zip(rows, asked, strict=True):
         assert float(row["response_time_s"]) == pytest.approx(question["response_time_s"], abs=0.02)
+
+    design, presentation = Sessions.read(tmp_path, table := read_responses(tmp_path)).methods(table)
+    assert design == (
+        "1 participant gave 3 responses for this analysis. Each block compared 3 stimuli in pairs, one after another. "
+        "The question was “Hvilken lyd er mest omsluttende, Søren?” Every pair came once."
+    )
+    assert re.fullmatch(
+        rf"Sounds were {GAP_FRAMES / 48000} s apart\. No ramp was applied to the sounds\. "
+        rf"The display was screen 0 \(.*{WIDTH}×{HEIGHT} at 60 Hz\)\. "
+        r"Sounds were played through system \(JACK Audio Connection Kit, 48000 Hz\), uncalibrated\. "
+        r"Answers came from Cedrus RB-740 \(firmware [\d.]+\)\. "
+        rf"The analysed questions had {sum(table.dropped_frames)} dropped frames?, 0 audio underruns and "
+        rf"{sum(table.late)} late onsets?(, in \d presentations?)?\. "
+        rf"The sessions ran on psyrig .*, numpy {np.__version__}, .*",
+        presentation,
+    )
 
 
 def test_a_picture_session_takes_box_key_and_mouse_and_survives_unplugging(tmp_path, screen, pad):
