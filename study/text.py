@@ -12,7 +12,7 @@ MESSAGES = ("instructions", "practice", "practice_over", "block", "familiarise",
 IN_QUESTIONS = ("attribute", "group")
 IN_MESSAGES = ("question", *IN_QUESTIONS, "block", "blocks", "how", "percent")
 PLACEHOLDERS = {**dict.fromkeys(MESSAGES, IN_MESSAGES), "button_test": ("button", "buttons")}
-HOW_TO_RATE = "Set each slider with the mouse or the arrow keys, and then press Enter."
+HOW_TO_RATE = "Set each slider with the mouse or the arrow keys, then press Enter."
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -25,7 +25,7 @@ class Text(Model):
     """After the practice."""
     block: str = "Part {block} of {blocks}\n\n{question}"
     """Before each block, if there are several."""
-    familiarise: str = "These are the sounds of the next part. Listen to them as often as you like."
+    familiarise: str = "These are the sounds of the next part.\nListen to them as often as you like."
     """With the play buttons before a group."""
     rest: str = "Take a short break.\n\nYou have done about {percent}%."
     """In a break."""
