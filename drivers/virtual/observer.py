@@ -33,7 +33,9 @@ class Observer:
         if self.presentation.expects == "nothing":
             return
         gestures, response_time_s = answer(self.settings, self.presentation, self.simulate)
-        delay_s = response_time_s + self.presentation.duration_s * self.presentation.sequential
+        onsets_s = [item.onset_s or 0.0 for item in self.presentation.items]
+        opens_s = self.presentation.duration_s if self.presentation.sequential else max(onsets_s, default=0.0)
+        delay_s = opens_s + response_time_s
         times_s = [
             start_s + delay_s - response_time_s * later / len(gestures) for later in reversed(range(len(gestures)))
         ]

@@ -148,3 +148,10 @@ def test_the_export_has_the_real_onsets(tmp_path):
     row = next(row for row in journal_rows(tmp_path / "data" / "S1.sqlite") if row["shown"] == "a|b")
     assert (row["sound_onset_s"], row["picture_onset_s"]) == ("0.1000|1.1000", "0.0000|1.3000")
     assert (row["real_asynchrony_s"], row["shown_with"]) == ("0.1000|-0.2000", "a.png|b.png")
+
+
+def test_side_by_side_the_response_time_counts_from_the_later_onset(tmp_path):
+    plan_of(tmp_path, "file,role,asynchrony_s a.png,, b.png,, r.wav,context,-9")
+    psyrig("run", tmp_path / "study.toml", "--rig", "virtual", "--participant", "S1", "--simulate")
+    (row,) = journal_rows(tmp_path / "data" / "S1.sqlite")
+    assert 0 < row["response_time_s"] < 5 and (row["sound_onset_s"], row["picture_onset_s"]) == (0, "9.0000|9.0000")
