@@ -72,7 +72,7 @@ def matrix_figure(scale: ScaleValues) -> Figure:
     names, order = list(map(str, scale.stimuli)), np.argsort(-scale.values, kind="stable").tolist()
     # Laid out by hand, in inches, as a report can hold dozens of these and finding a layout doubles their cost.
     margin = 0.5 + 0.075 * max(map(cell_len, short_names(names))) if len(names) <= MAX_IN_A_NAMED_MATRIX else 0.5
-    figure = Figure(figsize=(width := margin + 6.8, 3.25))
+    figure = Figure(figsize=(width := margin + 6.95, 3.25))
     left, left_key, right, right_key = (
         figure.add_axes(((margin + x) / width, 0.14, size / width, 2.5 / 3.25))
         for x, size in ((0, 2.5), (2.6, 0.1), (3.7, 2.5), (6.3, 0.1))
