@@ -19,7 +19,7 @@ GENERATED = {"tone": "tones", "harmonics": "harmonic complexes", "noise": "Gauss
 DRAWN = {"gabor": "Gabor patches", "grating": "gratings", "disc": "discs", "text": "texts"}
 MEASURES = {
     "size_deg": "a size of {}°",
-    "sd_deg": "a Gaussian window with an SD of {}°",
+    "sd_deg": "a Gaussian window (SD {}°)",
     "frequency_cpd": "{} cycles per degree",
     "contrast": "a contrast of {}",
 }
@@ -40,13 +40,14 @@ def stimulus_methods(started: Started, sources: Sequence[Source]) -> Iterator[st
     outline = Outline(study, started.stimuli, media, started.sequential)
     varied = {key for index in range(len(media)) for own in procedure.extremes(outline, index) for key in own}
     are_sounds = {*media} == {"sound"}
+    has_gaps = started.sequential and not procedure.switches(study) and procedure.n_intervals(outline) > 1
     if started.contexts:
         yield from _contexts(started, varied, are_sounds)
     if visuals := [each for each in sources if not isinstance(each, Sound)]:
         yield from _pictures(visuals, study.picture, varied)
-        yield from _screen(started)
+        yield from _screen(study.picture, has_gaps and not are_sounds)
     if sounds := [each for each in sources if isinstance(each, Sound)]:
-        yield from _playing(started, varied, are_sounds)
+        yield from _playing(started, varied, has_gaps and are_sounds)
         yield from sound_methods(sounds)
 
 
@@ -76,9 +77,8 @@ def _pictures(visuals: Sequence[Visual], settings: PictureSettings, varied: Coll
         yield ENVELOPES[settings.envelope].format(settings.envelope_s)
 
 
-def _screen(started: Started) -> Iterator[str]:
-    settings = started.study.picture
-    if settings.sequential and started.slots > 1:
+def _screen(settings: PictureSettings, has_gaps: bool) -> Iterator[str]:
+    if has_gaps:
         yield f"A blank of {settings.gap_s:g} s parted the intervals."
     elif settings.radius_deg:
         yield f"They stood on a ring with a radius of {settings.radius_deg:g}°."
@@ -90,12 +90,9 @@ def _screen(started: Started) -> Iterator[str]:
         yield f"The reference {REFERENCES[settings.reference].format(settings.flicker_s)}."
 
 
-def _playing(started: Started, varied: Collection[str], are_judged: bool) -> Iterator[str]:
-    study, sound = started.study, started.study.sound
-    if installed_procedure(started).switches(study) or not are_judged:
-        words = []
-    else:
-        words = [f"{sound.gap_s:g} s apart"] if started.slots > 1 or study.design.reference else []
+def _playing(started: Started, varied: Collection[str], has_gaps: bool) -> Iterator[str]:
+    sound = started.study.sound
+    words = [f"{sound.gap_s:g} s apart"] if has_gaps else []
     if sound.match_loudness:
         words.append("matched in loudness")
     if sound.level:

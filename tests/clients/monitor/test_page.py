@@ -349,6 +349,7 @@ class TestAGuesserWithManySounds:
     def test_the_alerts_name_the_guessing_and_a_side(self, told):
         expect(told[1].locator("#alerts .guessing")).to_contain_text("120 answers show no order")
         expect(told[1].locator("#alerts .same")).to_contain_text("the right-hand button")
+        assert not is_cut(told[1], "#alerts li")
 
     def test_the_scale_names_its_stimuli(self, told):
         _, page = told

@@ -29,7 +29,7 @@ def test_the_methods_say_what_was_generated_ramped_and_filtered(tmp_path):
 @pytest.mark.parametrize(
     ("study", "said", "unsaid"),
     [
-        (GABORS, ["Gabor patches", "SD of 1°, 1 to 4 cycles", "contrast of 0.25", "0.2 to 0.5 s", "ramps of 0.05"], []),
+        (GABORS, ["Gabor patches", "(SD 1°), 1 to 4 cycles", "contrast of 0.25", "0.2 to 0.5 s", "ramps of 0.05"], []),
         (GABORS + TRACK.format("contrast", [0.01, 0.5]), ["0.2 to 0.5 s", "blank of 0.5 s"], ["contrast of", "Sounds"]),
         (TONES, ["Sounds were 0.3 s apart, at 60 dB SPL."], ["pictures"]),
         (WITH_A_DISC, ["Each stimulus came with a picture", "began 0 to 0.1 s after", "discs", "0.3 s apart"], []),
@@ -38,6 +38,8 @@ def test_the_methods_say_what_was_generated_ramped_and_filtered(tmp_path):
             ["came with a picture"],
             ["began"],
         ),
+        (GABORS + TRACK.format("contrast", '[0.01, 0.5], task = "yes-no"'), ["Gabor"], ["blank"]),
+        (TONES + TRACK.format("level_db_spl", '[0, 60], task = "yes-no"'), ["Sounds were at"], ["apart"]),
         (TONES + "design.switching = true", ["Sounds were at 60 dB SPL."], ["apart"]),
         (TONES + TRACK.format("level_db_spl", [0, 60]), ["unless their row or the procedure set another"], []),
     ],
