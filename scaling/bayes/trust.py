@@ -15,6 +15,7 @@ CONFIRMING_SHARE = 1 / 3  # of the responses so far, that a win for each stimulu
 OVERDUE_WINS = 1.8  # a stimulus that should have won so often, and never has, may break the trend
 HOLE_JND = 2.0  # a gap is sought at a spacing so wide,
 SPANNED_JND, MIDDLE = 0.3, 0.8  # and in this share of the order once the scale spans only so much for each response
+RIVALS = 7  # that such a response has beaten; with fewer, the search takes longer in proportion
 
 
 class Trust(NamedTuple):
@@ -36,7 +37,8 @@ class Trust(NamedTuple):
             is_sought[0] = True  # which stands for the lowest, as that has none to beat
         else:  # any of them may lie far below, so those at the bottom are worth a search only if they stand well apart
             is_sought &= ~np.logical_and.accumulate(is_never_chosen[:-1]) | (spacing > value.std())
-        if has_columns and np.ptp(value) < SPANNED_JND * jnd * responses:  # a smooth trend would hide a jump
+        reach = SPANNED_JND * jnd * min((picks.stimuli.shape[1] - 1) / RIVALS, 1)
+        if has_columns and np.ptp(value) < reach * responses:  # a smooth trend would hide a jump
             is_sought |= abs(np.linspace(-1, 1, len(spacing))) < MIDDLE
         if are_few:
             return cls(above_lowest, above_lowest, is_sought)
