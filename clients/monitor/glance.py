@@ -19,6 +19,7 @@ from ...protocol.events import Started
 from ...records import journal
 from ...records.folder import sessions_in, unreplaced
 from ...records.record import Record
+from ...scaling.measure import spread_of_mean
 from .feeds import Feed
 from .journals import Stamp, stamp
 from .painter import Painter
@@ -133,19 +134,13 @@ def _estimates(path: Path, _: Stamp) -> dict[str, Estimates]:
 
 def _of_estimates(people: list[dict[str, Estimates]]) -> Iterator[str]:
     """Give Student's 95% interval of each mean over participants, and say how wide they are."""
-    from scipy.special import stdtrit
-
     values: dict[tuple[str, str], list[float]] = defaultdict(list)
     found = [(key, estimates) for own in people for key, estimates in own.items()]
     for key, estimates in found:
         for each in estimates.values:
             if math.isfinite(each.value) and not each.warns:
                 values[key, each.name].append(math.log(each.value) if estimates.is_log else each.value)
-    halves = [
-        float(stdtrit(len(own) - 1, 0.975)) * statistics.stdev(own) / math.sqrt(len(own))
-        for own in values.values()
-        if len(set(own)) > 1
-    ]
+    halves = [float(spread_of_mean(own, [0.0]).half_width) for own in values.values() if len(set(own)) > 1]
     if halves:
         _, first = found[0]
         usual, worst = (

@@ -9,8 +9,11 @@ import pytest
 from matplotlib.figure import Figure
 
 from psyrig.clients.report.drawings import short_names
+from psyrig.clients.report.figures import scales_figure
 from psyrig.clients.report.page import Chart, Flag, PageTable, Section, save_figures, write_page
-from psyrig.clients.report.style import new_figure, save, styled
+from psyrig.clients.report.style import mark, new_figure, save, styled
+from psyrig.scaling import fit
+from support.analysis import counts
 
 NAMES = ["<script>alert(1)</script>", r"$\nonsense{$", "日本語"]
 
@@ -62,6 +65,14 @@ def test_logarithmic_ticks_never_collide_and_are_never_too_few(width_in):
         axes.set_xlim(low := 10 ** draw.uniform(-5, 1), high := low * 10 ** (10 ** draw.uniform(-1.7, 0.7)))
         boxes = [each.get_window_extent() for each in axes.get_xticklabels() if low <= each.get_position()[0] <= high]
         assert len(boxes) >= (2 if width_in > 2 else 1) and all(a.x1 + 2 < b.x0 for a, b in pairwise(boxes))
+
+
+def test_a_legend_has_its_title_and_the_mark_keeps_clear_of_it():
+    scales = {name: fit(counts("A>B:3 B>A:1")) for name in ("jazz", "pop")}
+    save(figure := mark(scales_figure(scales, "excerpt"), ["simulated"]), io.BytesIO(), "png")
+    ((legend,), (marked,)) = figure.legends, figure.texts
+    assert legend.get_title().get_text() == "excerpt" and marked.get_text() == "SIMULATED"
+    assert not legend.get_window_extent().overlaps(marked.get_window_extent())
 
 
 def test_a_wide_table_is_not_parted_between_a_value_and_its_interval():

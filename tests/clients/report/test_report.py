@@ -114,7 +114,10 @@ def test_blocks_make_a_table_and_one_without_a_scale_says_why(tmp_path):
 @pytest.mark.parametrize(
     ("columns", "captions"),
     [
-        ({"contrast": np.geomspace(0.01, 0.5, 8)}, ["against contrast, and R = A·C^p", "Fitted rates"]),
+        (
+            {"contrast": np.geomspace(0.01, 0.5, 8)},
+            ["against contrast, and R = A·C^p", "Response: scale +", "Fitted rates"],
+        ),
         ({"reflectance": [1, 2, 4, 8] * 2, "light_field": ["sun"] * 4 + ["fog"] * 4}, ["by light_field", "sun", "fog"]),
         (
             {"size": [1, 2, 3, 4] * 2, "blur": [0] * 4 + [1] * 4, "noise": [0, 0, 1, 1] * 2},
