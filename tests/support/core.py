@@ -12,6 +12,7 @@ from psyrig.protocol.events import Event, Opened, Started
 from psyrig.protocol.messages import Command, Control, Hint, Online, Played, Prepare, Pressed, Ready, Start, Switched
 from psyrig.protocol.observer import answer, typed
 from psyrig.records.journal import Journal
+from psyrig.stimuli.media import MEDIA
 from psyrig.study.display import Picture
 from psyrig.study.rig import Rig
 from psyrig.study.sound import Sound
@@ -98,7 +99,9 @@ class Booth:
     def played(self, driver, **disturbances):
         end_s = self.start_s + self.presentation.duration_s
         self.now_s = max(self.now_s, end_s)
-        self.report(driver, Played(cue=self.presentation.cue, onsets_s=[self.start_s], end_s=end_s, **disturbances))
+        own = [i for i in self.presentation.items if MEDIA[self.opened.sources[i.source].medium].driver == driver]
+        onsets_s = [self.start_s + item.onset_s for item in own if item.onset_s is not None] or [self.start_s]
+        self.report(driver, Played(cue=self.presentation.cue, onsets_s=onsets_s, end_s=end_s, **disturbances))
 
     def present(self):
         """Let the present cue run to its end."""
