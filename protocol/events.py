@@ -351,6 +351,7 @@ class Judged(Event):
     rank_r: float = 0.0  # the rank correlation, with 90% probability, which holds whatever the gaps
     part_size: int = 0  # the most stimuli that no gap divides,
     part_r: float = 0.0  # and r among them
+    is_predicted: bool = False  # columns or other people gave most of the scale, so a jump in it may have gone unseen
 
 
 class Objection(StrEnum):
