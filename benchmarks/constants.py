@@ -18,7 +18,6 @@ CONSTANTS = {
     "estimate.OWN_BEND": ([0, 1.5], [{"shape": "cube"}, {"shape": "exponential"}, {"noise": 0.2}]),
     "estimate.UNCHECKED_SHARE": ([0, 0.1], [{"shape": "surface"}, {"shape": "one at the bottom"}]),
     "trust.OVERDUE_WINS": ([1.2, 3], [{"shape": "surface"}, {"shape": "the best at the bottom"}]),
-    "trust.SPANNED_JND": ([0, 0.5], [{"shape": "surface", "noise": 0.1}, {"shape": "cliff"}]),
     "gaps.FLATTENING": ([0.6, 1, 1.5], [{}, TWO_CLUSTERS]),
     "gaps.RESISTING_ODDS": ([0.4, 10], [{}, {"n": 20}]),
     "divisions.FEW_STIMULI": ([4, 100], [{}, {"shape": "far anchor", "lapse_rate": 0.05}]),

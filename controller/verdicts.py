@@ -62,7 +62,7 @@ def gap_words(judged: Judged) -> str:
 
 
 def _scope(judged: Judged) -> Scope:
-    return Scope(judged.n_never_chosen, judged.rank_r, judged.part_size, judged.part_r)
+    return Scope._make(getattr(judged, field) for field in Scope._fields)
 
 
 def verdict_words(adaptive: Adaptive, judged: Judged) -> str:

@@ -121,13 +121,15 @@ class BayesEstimate:
 
     @cached_property
     def scope(self) -> Scope:
+        trust = self.gaps.trust
+        scope = Scope(len(trust.never_chosen), is_predicted=not trust.is_sought[:-1].all())
         if not self.gaps.is_unmeasurable.any():
-            return Scope(len(self.gaps.trust.never_chosen))
+            return scope
         figures = self._despite_gaps(self._draws[1], JOINT_CERTAINTY)
         if self._fallen is not None:
             figures = np.minimum(figures, self._despite_gaps(self._fallen, 0.5))
         rank_r, part_r = (figures * (1 - self.guessing)).tolist()
-        return Scope(len(self.gaps.trust.never_chosen), rank_r, len(self.gaps.largest_part), part_r)
+        return scope._replace(rank_r=rank_r, part_size=len(self.gaps.largest_part), part_r=part_r)
 
     def _despite_gaps(self, draws: Floats, certainty: float) -> Floats:
         """The correlation of the ranks, and that within the largest part."""

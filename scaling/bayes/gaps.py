@@ -61,7 +61,7 @@ class Gaps(NamedTuple):
             order, trust = _order(attended, value), Trust.nothing(len(value))
         else:
             order = value.argsort(kind="stable")
-            trust = Trust.of(picks, attended[:, 0], value, sd, LOGIT_PER_JND, prior.has_columns)
+            trust = Trust.of(picks, attended[:, 0], value, sd, LOGIT_PER_JND)
         rank, logits, sds = order.argsort(), value[order], sd[order]
         spacing_jnd = (np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]) / LOGIT_PER_JND
 

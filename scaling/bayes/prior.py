@@ -46,10 +46,6 @@ class Prior:
         """Whether what the stimuli share says too little to rule out a gap anywhere."""
         return self.own_share > 0.5 or self.has_open_gaps
 
-    @property
-    def has_columns(self) -> bool:
-        return any(term.columns for term in self.terms)
-
     @cached_property
     def own_variance(self) -> Floats:
         return self.own_share / self.shape.precision

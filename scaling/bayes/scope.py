@@ -12,13 +12,15 @@ class Scope(NamedTuple):
     rank_r: float = 0.0  # Spearman's correlation with the true values, which no gap changes
     part_size: int = 0  # the most stimuli that no gap divides,
     part_r: float = 0.0  # and Pearson's correlation among them
+    is_predicted: bool = False  # columns or other participants gave most of the scale, and gaps were not sought in it
 
     def proviso(self) -> str:
         """Return the clause that must follow a precision, if any."""
+        jump = ", barring an unforeseen jump in the scale" if self.is_predicted else ""
         if not self.n_never_chosen:
-            return ""
+            return jump
         which = f"any of the {self.n_never_chosen} stimuli" if self.n_never_chosen > 1 else "the one stimulus"
-        return f", barring a jump in the trend, and leaving out {which} never chosen if it lies far below all others"
+        return f"{jump}, and leaving out {which} never chosen if it lies far below all others"
 
     def despite_gaps(self) -> str:
         """Return a sentence on what holds however wide the gaps are."""

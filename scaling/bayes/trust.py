@@ -13,9 +13,7 @@ from .picks import Bools, Floats, Ints, Picks
 
 CONFIRMING_SHARE = 1 / 3  # of the responses so far, that a win for each stimulus without one may cost
 OVERDUE_WINS = 1.8  # a stimulus that should have won so often, and never has, may break the trend
-HOLE_JND = 2.0  # a gap is sought at a spacing so wide,
-SPANNED_JND, MIDDLE = 0.3, 0.8  # and in this share of the order once the scale spans only so much for each response
-RIVALS = 7  # that such a response has beaten; with fewer, the search takes longer in proportion
+HOLE_JND = 2.0  # a gap is sought at a spacing so wide
 
 
 class Trust(NamedTuple):
@@ -28,20 +26,16 @@ class Trust(NamedTuple):
         return cls(np.empty(0, int), np.empty(0, int), np.ones(n_stimuli - 1, bool))
 
     @classmethod
-    def of(cls, picks: Picks, winners: Ints, value: Floats, sd: Floats, jnd: float, has_columns: bool) -> "Trust":
+    def of(cls, picks: Picks, winners: Ints, value: Floats, sd: Floats, jnd: float) -> "Trust":
         """`value`, its `sd` and the size of a `jnd` are in logits. `winners` are those of picks that were no lapses."""
-        order, responses = value.argsort(kind="stable"), picks.counts.sum()
+        order = value.argsort(kind="stable")
         is_never_chosen, spacing = ~np.isin(order, winners), np.diff(value[order])
         above_lowest, is_sought = order[1:][is_never_chosen[1:]], spacing > HOLE_JND * jnd
-        if are_few := is_never_chosen.sum() <= CONFIRMING_SHARE * responses:
+        if is_never_chosen.sum() <= CONFIRMING_SHARE * picks.counts.sum():
             is_sought[0] = True  # which stands for the lowest, as that has none to beat
-        else:  # any of them may lie far below, so those at the bottom are worth a search only if they stand well apart
-            is_sought &= ~np.logical_and.accumulate(is_never_chosen[:-1]) | (spacing > value.std())
-        reach = SPANNED_JND * jnd * min((picks.stimuli.shape[1] - 1) / RIVALS, 1)
-        if has_columns and np.ptp(value) < reach * responses:  # a smooth trend would hide a jump
-            is_sought |= abs(np.linspace(-1, 1, len(spacing))) < MIDDLE
-        if are_few:
             return cls(above_lowest, above_lowest, is_sought)
+        # Any of so many may lie far below, so those at the bottom are worth a search only if they stand well apart.
+        is_sought &= ~np.logical_and.accumulate(is_never_chosen[:-1]) | (spacing > value.std())
         is_overdue = _wins_due(picks, value, sd) > OVERDUE_WINS
         return cls(order[is_never_chosen], above_lowest[is_overdue[above_lowest]], is_sought)
 

@@ -71,7 +71,9 @@ def test_a_claim_with_columns_names_the_stimuli_that_it_takes_on_trust():
     n_never_chosen = 100 - len({chosen for _, chosen in sampler.responses})
     judged = judged_of(sampler.assessment(), range(100))
     assert judged.n_never_chosen == pytest.approx(n_never_chosen, abs=3)
-    assert f"leaving out any of the {judged.n_never_chosen} stimuli" in verdict_words(Adaptive(), judged)
+    assert f"jump in the scale, and leaving out any of the {judged.n_never_chosen} stimuli" in verdict_words(
+        Adaptive(), judged
+    )
 
 
 def test_a_claim_with_columns_holds_if_an_untested_stimulus_belongs_at_the_bottom():
