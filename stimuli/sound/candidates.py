@@ -59,7 +59,8 @@ class CandidateReader:
     ) -> None:
         self.folder, self.settings, self.rig_chain, self.findings = folder, settings, rig_chain, findings
         self.metering = metering
-        self.for_mono = list(precedent.mono_speakers or (rig_chain.speakers if rig_chain else []))
+        mains = [name for name in rig_chain.speakers if name != rig_chain.audio.subwoofer] if rig_chain else []
+        self.for_mono = list(precedent.mono_speakers or mains or (rig_chain.speakers if rig_chain else []))
         self.played = {(sound.sha256, str(sound.routing)) for sound in precedent.sounds}
         # The rows of one file follow each other, and so do those of one reference.
         self.read, self.sha256 = lru_cache(2)(read), lru_cache(1)(sha256)

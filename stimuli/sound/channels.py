@@ -2,7 +2,6 @@
 
 import re
 
-from ...study.audio import LFE
 from ...study.errors import Findings, UserError
 from ...study.modes import LEFT_OUT, split
 from ...study.sound import SoundSettings
@@ -68,7 +67,7 @@ def _unstated(recording: Recording, speakers: list[str], has_mode: bool, finding
     if not speakers:
         findings.note("Mono sounds play on speaker C, or on both L and R where the rig has no C.")
         return CENTRE
-    names = [name.upper() for name in speakers if name.upper() != LFE or len(speakers) == 1]
+    names = [name.upper() for name in speakers]
     front = next((front for front in (CENTRE, PAIR) if set(front) <= set(names)), names if len(names) <= 2 else CENTRE)
     return _mono_on(front, findings)
 

@@ -14,6 +14,7 @@ from psyrig.calibration.audio.speaker_profile import SpeakerProfile
 from psyrig.calibration.audio.speakers_by_meter import MeterMethod
 from psyrig.stimuli.sound.chain import Chain
 from psyrig.study.audio import AudioRig
+from psyrig.study.precedent import Precedent
 from support.room import MemoryBooth, Room, alignment, fast_db_a, surround
 from support.sounds import RATE_HZ, check, entry, noise, rig, save, tone
 
@@ -97,6 +98,9 @@ def test_a_mono_sound_never_goes_to_the_subwoofer_unasked(tmp_path):
     save(tmp_path, "a.wav", noise(0.1, 1))
     (sound,), _ = check(tmp_path, ["a.wav"], rig(speakers={"front": 1, "LFE": 2}))
     assert list(sound.routing) == ["FRONT"]
+    begun = Precedent(mono_speakers=["FRONT", "LFE"])
+    (sound,), _ = check(tmp_path, ["a.wav"], rig(speakers={"front": 1, "LFE": 2}), precedent=begun)
+    assert list(sound.routing) == ["FRONT", "LFE"]
 
 
 @pytest.mark.parametrize(("order", "distance_frames", "boost_db"), [(2, 0, None), (4, 900, None), (4, 300, 6)])
