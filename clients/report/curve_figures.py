@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from ...scaling.difference.fit import DifferenceFit
 from ...scaling.input.names import as_numbers
@@ -33,7 +33,7 @@ def functions_figure(fit: PsychometricFit, people: Sequence[PersonResult]) -> Fi
         if fit.variation.standard is not None:
             axes.axvline(fit.variation.standard, color=GREY, linewidth=0.8, linestyle=":")
         if fit.form.is_log:
-            _logarithmic(axes, "x")
+            axes.set_xscale("log")
     for person in fit.people if people[-1].participant is None else ():
         if person.function:
             levels = _levels_of(person.function)
@@ -86,7 +86,7 @@ def tracks_figure(fit: PsychometricFit, people: Sequence[PersonResult]) -> Figur
             axes.axhline(threshold.value, color=INK, linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         if fit.form.is_log:
-            _logarithmic(axes, "y")
+            axes.set_yscale("log")
     return figure
 
 
@@ -110,7 +110,7 @@ def thresholds_figure(fits: Sequence[PsychometricFit]) -> Figure:
     else:
         _mark_places(axes, np.unique(places), along)
     if fits[0].form.is_log:
-        _logarithmic(axes, "y")
+        axes.set_yscale("log")
     if len(lines) > 1:
         figure.legend(loc="outside upper left", ncols=min(len(lines), 3))
     axes.set_ylabel(f"{threshold_name(fits[0])}: {fits[0].variation}")
@@ -220,15 +220,7 @@ def _panels(people: Sequence[PersonResult], x_label: str, y_label: str) -> tuple
 
 def _mark_places(axes: Axes, places: np.ndarray, name: str) -> None:
     if places[0] > 0 and are_geometric(places):
-        _logarithmic(axes, "x")
+        axes.set_xscale("log")
     if len(places) <= MAX_TICKS:
         axes.set_xticks(places, [f"{place:.4g}" if place < 1000 else f"{place:g}" for place in places])
     axes.set_xlabel(name)
-
-
-def _logarithmic(axes: Axes, name: str) -> None:
-    axes.set(**{f"{name}scale": "log"})
-    axis = getattr(axes, f"{name}axis")
-    axis.set_major_locator(LogLocator(subs=(1, 3) if name == "x" else (1, 2, 5)))
-    axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter("{x:g}")

@@ -13,6 +13,7 @@ from .posterior import LAPSE_EDGES, ScalePosterior, lapses_above
 from .scale import DifferenceScale, LevelValues
 
 SPREADS = np.geomspace(0.02, 1, 12)[:, None]  # of the participants' sizes, as a share of their mean
+USUAL_SPREAD = 0.4  # the scale of their half-Cauchy prior
 MEAN_LAPSES = np.geomspace(0.002, 0.2, 21)
 LAPSE_SHAPES = np.array([1, 8])[:, None, None]  # of a gamma distribution: people lapse very unequally, or alike
 
@@ -48,7 +49,9 @@ def _population(people: Sequence[ScalePosterior]) -> tuple[Measure, Measure]:
     medians, error = np.median(logs, axis=1), np.std(logs, axis=1).mean()
     reach = 8 * np.hypot(medians.std(), error) / np.sqrt(len(people)) + error
     means = np.log(np.exp(medians).mean()) + np.linspace(-reach, reach, 81)
-    log_mass = sum((_log_likelihood(person, means) for person in people), np.log(SPREADS / (1 + (SPREADS / 0.25) ** 2)))
+    log_mass = sum(
+        (_log_likelihood(person, means) for person in people), np.log(SPREADS / (1 + (SPREADS / USUAL_SPREAD) ** 2))
+    )
     mass = softmax(log_mass.reshape(len(means), -1, len(MEAN_LAPSES)) + np.log(MEAN_LAPSES) - MEAN_LAPSES / 0.04)
     return _quantiles(means, mass.sum(axis=(1, 2))), _quantiles(np.log(MEAN_LAPSES), mass.sum(axis=(0, 1)))
 

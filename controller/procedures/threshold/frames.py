@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from ....study.comparisons import ASYNCHRONY
 from ....study.display import DisplayRig
 from .conditions import ThresholdCondition
-from .settings import ASYNCHRONY, ThresholdSettings
+from .settings import ThresholdSettings
 
 DURATION = "duration_s"
 TOLERANCE_FRAMES = 0.1  # so that 0.017 s is a frame at 60 Hz

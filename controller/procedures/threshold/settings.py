@@ -6,14 +6,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ....scaling.psychometric.axis import Easier, LevelSpacing
+from ....study.comparisons import ASYNCHRONY, MAX_ASYNCHRONY_S
 from ....study.model import Model
 from ... import tracks
 from ...tracks.track import Track
 from ...tracks.up_down import rule_target
 from .tasks import TASKS, Task, TaskName
 
-ASYNCHRONY = "asynchrony_s"  # what the task `order` varies: how much later the test begins than the standard
-MAX_ASYNCHRONY_S = 10
 # Varying one of these is a detection task.
 STRENGTHS = ("level_db_spl", "level_db_hl", "level_db_sl", "level_dbfs", "snr_db", "gain_db", "contrast")
 DECIBELS = {"db_spl": "dB SPL", "db_hl": "dB HL", "db_sl": "dB SL", "dbfs": "dB FS", "db": "dB"}
