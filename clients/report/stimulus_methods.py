@@ -81,9 +81,9 @@ def _screen(settings: PictureSettings, has_gaps: bool) -> Iterator[str]:
     if has_gaps:
         yield f"A blank of {settings.gap_s:g} s parted the intervals."
     elif settings.radius_deg:
-        yield f"They stood on a ring with a radius of {settings.radius_deg:g}°."
+        yield f"The pictures stood on a ring with a radius of {settings.radius_deg:g}°."
     elif settings.spacing_deg:
-        yield f"Their centres were {settings.spacing_deg:g}° apart."
+        yield f"The pictures' centres were {settings.spacing_deg:g}° apart."
     if settings.background_cd_m2 is not None:
         yield f"The background was {settings.background_cd_m2:g} cd/m²."
     if settings.reference:
