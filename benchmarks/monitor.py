@@ -64,7 +64,7 @@ def follow(plan, seed, guesses):
     while guesses and not booth.session.over and len(booth.session.record.answers) < MAX_ANSWERS_OF_A_GUESSER:
         booth.to_question()
         booth.present()
-        booth.press(draw.randrange(len(booth.presentation.widgets.options or booth.presentation.items)))
+        booth.press(draw.choice(booth.presentation.widgets.options or booth.presentation.items).position)
     if not guesses:
         booth.run()
     state, judge, ranges, alerts = State(booth.started), Judge(), [], []

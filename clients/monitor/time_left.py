@@ -12,9 +12,9 @@ from .state import State
 
 PACE_ANSWERS = 50
 PACE_DRIFT = 0.15  # by so much a participant may yet speed up or slow down
-# Where the answers decide the length: the fewest and the most trials to come, as multiples of those expected, and the
-# share of what it has taken for which a block may yet go on when it seems to be at its end.
-WITH_A_GOAL, WITH_TRACKS = (0.3, 4.0, 0.6), (0.4, 1.8, 0.3)
+# Where the answers decide the length: the trials to come, as multiples of those expected.
+WITH_A_GOAL, WITH_TRACKS = (0.15, 4.0), (0.4, 2.2)
+OVERRUN = 0.6  # and a block that seems to be at its end may go on for this share of what it has taken
 
 
 def progress(state: State) -> dict[str, Any]:
@@ -28,8 +28,8 @@ def progress(state: State) -> dict[str, Any]:
     if expected and done and not state.ending:
         trials = (left := max(expected - another_day - done, 0), left)
         if is_open_ended:
-            low, high, overrun = WITH_A_GOAL if has_goal(state.started) else WITH_TRACKS
-            at_most = high * left + overrun * len(state.counted(state.block or 0))
+            low, high = WITH_A_GOAL if has_goal(state.started) else WITH_TRACKS
+            at_most = high * left + OVERRUN * len(state.counted(state.block or 0))
             trials = (low * left, max(min(at_most, _allowed(state, sitting)), left))
         left_s = [count * each_s for count, each_s in zip(trials, _pace_s(state), strict=True)]
     is_estimate = is_open_ended and not isinstance(state.ending, Finished)
