@@ -43,7 +43,7 @@ ENTRIES = {
     "contrast": Entry("*against*", is_brief=True),
     "gloss": Entry("*against*"),
     "tone-in-noise": Entry("*thresholds*"),
-    "abx": Entry("*"),
+    "abx": Entry("*proportions*"),
     "sensitivity": Entry("*thresholds*", is_brief=True),
     "audiovisual": Entry("*functions*"),
     "difference-scaling": Entry("*scale*"),
@@ -61,7 +61,7 @@ def screenshot(folder: Path, entry: Entry) -> np.ndarray:
     with (
         Xvfb(SCREEN_PX) as screen,
         jack.server(folder) as server,
-        Run(study, rig, "--seed", 1, data=folder / "screen", env=server.env | screen.env) as run,
+        Run(study, rig, "--seed", 2, data=folder / "screen", env=server.env | screen.env) as run,
     ):
         run.next("shown")
         wait_until(lambda: events(run.journal, "asked") or screen.key("space") or time.sleep(0.2), "a question")
