@@ -97,8 +97,6 @@ def fit(
         return fit_model(part.choices, asked, reference)
     if penalised or aspects is not None or order_effect == "per-pair":
         raise Refusal(f"The model '{name}' takes no aspects, penalty or order effect for each pair. Use 'btl'.")
-    if name == "acm-jnd" and reference is not None:
-        raise Refusal("The model 'acm-jnd' runs from 0 to 1, and has no reference. Use 'jnd' or 'thurstone'.")
     if name == "acm-jnd" and (order_effect or side_bias):
         raise Refusal("The model 'acm-jnd' takes no biases. Use 'jnd', 'btl' or 'plackett-luce'.")
     # The model 'jnd' has every bias that the responses can show. A session's pictures are listed from left to right.
@@ -198,21 +196,23 @@ def fit_stepwise(
     return fit
 
 
-def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None, model: str | None = None) -> Scale:
+def fit_what_is_possible(
+    choices: Choices, aspects: Aspects | None = None, model: str | None = None, reference: Any = None
+) -> Scale:
     """Fit the fullest model that the responses support, with a note on anything that had to give."""
     name = model or _default_model(choices, aspects, likelihood_only=False)
     if name in JND_MODELS:
         if aspects is not None:
             raise Refusal(f"The model '{name}' takes no aspects. Use 'eba'.")
-        return _fit_jnd(choices, name)
+        return _fit_jnd(choices, name, reference)
     notes, penalised = [], False
     order, side = choices.ordered, choices.first_on_right is not None
     if name == "thurstone":
         order = side = False
     while True:
         try:
-            if model or name == "ordinal":
-                found = fit_model(choices, ChoiceModel(name, order, side, aspects, penalised))
+            if model or name == "ordinal" or reference is not None:
+                found = fit_model(choices, ChoiceModel(name, order, side, aspects, penalised), reference)
             elif choices.are_pairs:
                 found = fit_stepwise(choices, aspects, side, penalised, order)
             else:
@@ -233,6 +233,8 @@ def fit_what_is_possible(choices: Choices, aspects: Aspects | None = None, model
 
 
 def _fit_jnd(choices: Choices, name: str, reference: Any = None) -> JndFit:
+    if name == "acm-jnd" and reference is not None:
+        raise Refusal("The model 'acm-jnd' runs from 0 to 1, and has no reference. Use 'jnd' or 'thurstone'.")
     notes = []
     try:
         require_one_scale(win_graph(choices), choices.stimuli, penalised=True)

@@ -17,7 +17,7 @@ from .input.descriptions import Stimuli, described
 from .input.participants import Participants
 from .input.roles import Assigned
 from .input.selection import CATALOGUE, Columns, Data, Part, as_table, column_names, split
-from .input.stimuli import aspect_table, aspects_for, required_aspects, stimulus_numbers
+from .input.stimuli import aspect_table, aspects_for, reference_in, required_aspects, stimulus_numbers
 from .likelihood import summary
 from .likelihood.fit import Fit
 from .likelihood.models import SIDE_BIAS, THETA, Aspects
@@ -215,17 +215,18 @@ def fit_each_fully(
     pool: Columns,
     aspects: pd.DataFrame | None,
     stimuli: Stimuli | None,
+    reference: Any,
 ) -> Fits:
     """Give each block the fullest model that its responses support, as a report does."""
     if stimuli is not None:
         if aspects is not None or model not in (None, "jnd"):
             raise Refusal(ONLY_JND)
         model = "jnd"
-    parts = described(split(table, by, pool), stimuli)
-    fits = Fits(
-        parts, lambda part: fit_what_is_possible(part.choices, aspects_for(part, aspects), model), column_names(by)
-    )
-    return fits.require_any()
+
+    def fit_part(part: Part) -> Scale:
+        return fit_what_is_possible(part.choices, aspects_for(part, aspects), model, reference_in(part, reference))
+
+    return Fits(described(split(table, by, pool), stimuli), fit_part, column_names(by)).require_any()
 
 
 def _noting_the_unshown(scale: Scale, part: Part) -> Scale:

@@ -42,6 +42,12 @@ StimuliFile = Annotated[
     Path | None,
     option("Model", "A table of the stimuli, whose columns the model jnd uses; for mlds, the levels.", metavar="FILE"),
 ]
+References = Annotated[
+    list[str] | None,
+    option(
+        "Model", "The stimulus at 0, on a scale of differences; or one for each block, or COLUMN=VALUE.", metavar="NAME"
+    ),
+]
 StimulusColumns = Annotated[
     list[str] | None, option("Model", "Use only this column of the stimuli. It may be repeated.", metavar="COLUMN")
 ]
@@ -81,14 +87,7 @@ def fit(
         bool,
         option("Model", "Keep values finite where a stimulus never wins or never loses.", "--penalised"),
     ] = False,
-    reference: Annotated[
-        list[str] | None,
-        option(
-            "Model",
-            "The stimulus at 0, on a scale of differences; or one for each block, or COLUMN=VALUE.",
-            metavar="NAME",
-        ),
-    ] = None,
+    reference: References = None,
     task: TaskOption = None,
     alternatives: AlternativesOption = None,
     target: TargetOption = None,

@@ -22,6 +22,7 @@ RECENT_OF_TRACKS, MIN_ODDS = 100, 20
 LAST_OF_TRACK, MIN_WRONG = 10, 4
 RECENT_PAGES, MISSED_PAGES = 4, 3
 MIN_RESPONSES, RESPONSES_PER_STIMULUS = 30, 2  # before a scale is expected to show
+MIN_ODDS_OF_NO_SCALE = 3  # sets of near equals leave an attentive observer at even odds for a while
 
 
 def at_chance(state: State) -> str:
@@ -90,7 +91,8 @@ def without_order(state: State, evidence: Mapping[int, float]) -> str:
     blocks = {answer.block for answer in state.answers[-MIN_RESPONSES:] if answer.block} & evidence.keys()
     n_answers = sum(answer.block in blocks for answer in state.counted())
     n_stimuli = sum(len(state.started.blocks[block].stimuli) for block in blocks)
-    if n_answers < max(MIN_RESPONSES, RESPONSES_PER_STIMULUS * n_stimuli) or sum(map(evidence.__getitem__, blocks)) > 0:
+    are_enough = n_answers >= max(MIN_RESPONSES, RESPONSES_PER_STIMULUS * n_stimuli)
+    if not are_enough or sum(map(evidence.__getitem__, blocks)) > -math.log(MIN_ODDS_OF_NO_SCALE):
         return ""
     return f"{n_answers} answers show no order among the stimuli."
 

@@ -81,7 +81,9 @@ def _fits(request: AnalysisRequest, table: pd.DataFrame) -> Fits:
     aspects = read_aspects(options["aspects"], table, request.source.path) if "aspects" in options else None
     stimuli = read_stimuli(options.get("stimuli"), options.get("stimulus_column"))
     if request.for_report:
-        return fit_each_fully(table, request.model, request.by, request.pool, aspects, stimuli)
+        return fit_each_fully(
+            table, request.model, request.by, request.pool, aspects, stimuli, options.get("reference")
+        )
     passed = ("stepwise", "estimates_only", "contrast_response", "order_effect", "side_bias", "penalised", "reference")
     keywords = {name: options[name] for name in passed if name in options}
     if "per_pair" in options:

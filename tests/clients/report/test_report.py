@@ -212,3 +212,11 @@ def test_the_page_is_written_although_nobody_reads_the_output(tmp_path):
 
 def test_the_page_never_takes_the_place_of_the_data(tmp_path):
     assert "must end in .html" in refusal("report", tmp_path / "table.csv", "--out", tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize("model", ["jnd", "thurstone"])
+def test_a_reference_stands_at_0(tmp_path, model):
+    table = judged_pairs({"a": 1, "b": 2, "c": 4}, repetitions=10)
+    printed, page = report_of(table, tmp_path, "--model", model, "--reference", "c")
+    assert "'c' at 0" in page and re.search(r"(?m)^c +0\.0+\b", printed)
+    assert "A reference is for" in refusal("report", tmp_path / "table.csv", "--reference", "c")
