@@ -28,7 +28,7 @@ class Message(BaseModel):
 
     def fill(self, **fields: object) -> None:
         """Set the fields that are known only when the message goes out."""
-        self.__dict__.update(fields)
+        vars(self).update(fields)
 
 
 KINDS: dict[str, type[Message]] = {}
