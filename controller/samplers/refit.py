@@ -27,13 +27,11 @@ class Refit:
         return self._start.ancestor(count) if self.count > count and isinstance(self._start, Refit) else self
 
     def posterior(self) -> "Posterior":
-        from ...scaling.bayes.refits import refitted
-
         with self._lock:
             if self._posterior is None:
                 if isinstance(self._start, Refit):
                     earlier = self._start.posterior()
-                    self._posterior = refitted(earlier, earlier.picks.followed_by(self._added))
+                    self._posterior = earlier.refitted(earlier.picks.followed_by(self._added))
                 else:
                     self._posterior = self._start()
             return self._posterior

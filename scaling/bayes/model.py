@@ -47,7 +47,7 @@ def as_in_session(prior: Prior, picks: Picks, earlier: People = (), is_adaptive:
     is_grouped = not is_adaptive and 2 * (sets[1:] == sets[:-1]).all(axis=1).sum() > len(sets)
     if is_grouped or (picks.counts != 1).any():
         return start.converged(picks)
-    return refits.replayed(start, picks, refits.in_effect(len(sets), len(start.mean)))
+    return start.replayed(picks, refits.in_effect(len(sets), len(start.mean)))
 
 
 def _population(prior: Prior, people: People, n_biases: int) -> Population | None:

@@ -12,7 +12,7 @@ from .gaps import JND_PER_NOISE, MEASURABLE_JND, Gaps
 from .grades import covering, learnt_thresholds
 from .picks import NO_THRESHOLDS, Floats, Picks
 from .prior import Prior, Values
-from .refits import long_from
+from .refits import long_from, parent
 
 NOISE, NOISE_LOG_SD = 0.35, 0.7  # the prior of β is log-normal; this is its median for 100 stimuli
 # Where neighbours are hardly ever confused, any smaller noise would do, with lapses for the few errors. So the prior
@@ -25,6 +25,7 @@ MAX_LOG_STEP, MAX_LAPSE_LOG_STEP = 0.15, 0.3
 LONG_HASTE = 3.0  # times the step by which a lapse rate falls in a long session: it creeps, and each sweep is dear
 OVERWHELMING_EVIDENCE = 15.0
 MAX_SWEEPS, TOLERANCE = 60, 0.002
+FIRST_SWEEPS, DOUBLING_SWEEPS, MIN_SWEEPS = 8, 6, 2  # of a refit
 
 
 class NoisePrior(NamedTuple):
@@ -168,6 +169,21 @@ class Posterior:
                 break  # with the one that has its scores already
             posterior = after
         return posterior
+
+    def refitted(self, picks: Picks) -> "Posterior":
+        """The refit of these picks, whose parent this posterior is."""
+        before, count = len(self.picks.counts), len(picks.counts)
+        if before == 0:
+            return self.fitted(picks, FIRST_SWEEPS)
+        if before >= long_from(len(self.mean)):
+            return self.extended(picks).fitted(picks, 1 if count == 2 * before else 0)
+        return self.fitted(picks, MIN_SWEEPS + round(2 * (1 - before / count) * (DOUBLING_SWEEPS - MIN_SWEEPS)))
+
+    def replayed(self, picks: Picks, count: int) -> "Posterior":
+        """The refit of the first `count` picks, from the belief before any."""
+        if count == 0:
+            return self
+        return self.replayed(picks, parent(count, len(self.mean))).refitted(picks.take(slice(count)))
 
     def _with(self, factors: Factors) -> "Posterior":
         return replace(self, factors=factors, thresholds=covering(self.thresholds, factors.picks.grades, self.noise))

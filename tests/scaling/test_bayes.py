@@ -236,7 +236,7 @@ def test_the_fit_states_the_precision_that_the_sampler_had():
 
 def test_a_long_session_is_refitted_by_its_new_picks_with_little_loss():
     picks, start = Picks.pack(at_random(Observer(12, 0, noise=0.2), 5120, 3)), Posterior.before_responses(Prior.of(12))
-    quick = refits.replayed(start, picks, 5120)
+    quick = start.replayed(picks, 5120)
     assert quick.estimate.jnd == pytest.approx(start.converged(picks).estimate.jnd, abs=0.05)
 
 

@@ -268,7 +268,8 @@ def test_the_group_precision_of_thresholds_is_students_interval(tmp_path):
 def test_guessing_adds_up_over_short_blocks_and_a_missed_hidden_reference_counts_too(tmp_path):
     booth = Booth(*make_session("abcdef", groups="xyz", blocks={"by": "group"})).finish()
     state = followed(booth)
-    assert "30 answers" in guessing.without_order(state, {1: 9, 2: -0.5, 3: 0.1})
+    assert "30 answers" in guessing.without_order(state, {1: 9, 2: -0.7, 3: -0.7})
+    assert not guessing.without_order(state, {1: 9, 2: -0.5, 3: 0.1})  # about even odds
     assert not guessing.without_order(state, {1: -9, 2: 3, 3: -1}) and not guessing.without_order(state, {3: -1})
 
     write_example("mushra", tmp_path)
