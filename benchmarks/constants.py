@@ -23,6 +23,8 @@ CONSTANTS = {
     "divisions.FEW_STIMULI": ([4, 100], [{}, {"shape": "far anchor", "lapse_rate": 0.05}]),
     "gaps.MEMBERSHIP_WEIGHT": ([0.3, 1], [{}, TWO_CLUSTERS]),
     "gaps.LAPSES_PER_LEARNT": ([2, 8], [{}, TWO_CLUSTERS]),
+    "gaps.LAPSING_ODDS": ([1, 6], [{"lapse_rate": 0.05}, TWO_CLUSTERS]),
+    "divisions.FAR_SDS": ([2, 4, 100], [{}, {"lapse_rate": 0.05}]),
     "gaps.CLEAR_CHANCE": ([0, 0.1], [{}, TWO_CLUSTERS]),
     "gaps.FILLED_SHARE": ([0, 0.6], [{}, TWO_CLUSTERS]),
     "gaps.END_ODDS": ([1], [{"n": 20}, {"n": 20, "shape": "far reference", "lapse_rate": 0.05}]),

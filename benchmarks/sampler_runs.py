@@ -18,7 +18,7 @@ from psyrig.scaling.bayes.scope import MIN_PART_R, MIN_PART_SIZE
 from psyrig.study.adaptive import Adaptive
 from support.observers import Observer
 
-CAP = 1500
+CAP, ROUNDING = 1500, 0.0005
 OBSERVER_KEYS = ("shape", "noise", "lapse_rate", "frozen", "bias")
 threadpool_limits(1)
 
@@ -52,35 +52,35 @@ class Promise(NamedTuple):
     is_gap: bool
     is_spurious: bool  # a gap was named where the stimuli are no more than an ordinary step apart
     is_short: bool  # the goal was claimed, and not met by all stimuli together
-    is_false: bool  # some figure was untrue for the stimuli that it was given for
+    is_false: bool  # some printed figure was untrue for the stimuli that it was given for
 
 
 def promise(seed, **keys):
     """A block that ends by its own rule."""
     observer, questions = block(seed, **keys)
-    sampler, first, is_met = questions.sampler, np.nan, False
+    sampler, first, truth, best = questions.sampler, np.nan, observer.jnd, keys.get("best")
+    goal = sampler.goal
     while (shown := questions.next()) is not None:
         questions.record(shown, observer(shown), 0.0)
-        if "error_jnd" not in keys:
-            is_met = quality_of(sampler.scale(), observer.truth, keys.get("best")) >= sampler.goal.precision
-            first = np.fmin(first, len(sampler.responses) if is_met else np.nan)
-    if "error_jnd" in keys:
-        is_met = np.std(sampler.estimate().jnd - observer.jnd) <= keys["error_jnd"]
-    assessment, gaps, truth = sampler.assessment(), sampler._in_effect.posterior().estimate.gaps, observer.jnd
-    is_claimed, is_spurious = assessment.is_done and not assessment.gap, False
-    is_false = is_short = is_claimed and not is_met
+        if goal.precision and np.isnan(first) and quality_of(sampler.scale(), truth, best) >= goal.precision:
+            first = len(sampler.responses)
+    assessment, gaps = sampler.assessment(), sampler._in_effect.posterior().estimate.gaps
+    scale, is_claimed, is_spurious = sampler.estimate().jnd, assessment.is_done and not assessment.gap, False
+    is_short = is_claimed and goal.excess(quality_of(scale, truth, best), np.std(scale - truth)) > 1
     is_never_chosen = np.isin(np.arange(len(truth)), gaps.trust.never_chosen)
-    is_far = truth < np.sort(truth)[1] - MEASURABLE_JND
-    kept = np.flatnonzero(~(is_never_chosen & is_far))
+    kept = np.flatnonzero(~(is_never_chosen & (truth < np.sort(truth)[1] - MEASURABLE_JND)))
     if assessment.gap:
-        scale, scope, part = sampler.estimate().jnd, assessment.scope, np.intersect1d(gaps.largest_part, kept)
-        is_false = spearmanr(scale[kept], truth[kept]).statistic < scope.rank_r - 0.0005
+        scope, part = assessment.scope, np.intersect1d(gaps.largest_part, kept)
+        is_false = spearmanr(scale[kept], truth[kept]).statistic < scope.rank_r - ROUNDING
         if scope.part_size >= MIN_PART_SIZE and scope.part_r >= MIN_PART_R:
-            is_false |= quality_of(scale[part], truth[part]) < scope.part_r - 0.0005
+            is_false |= quality_of(scale[part], truth[part]) < scope.part_r - ROUNDING
         lower, upper = truth[list(assessment.gap)]
         is_spurious = np.diff(np.sort(truth[(lower <= truth) & (truth <= upper)])).max(initial=0) <= ORDINARY_JND
-    elif is_short and len(kept) < len(truth):
-        is_false = quality_of(sampler.scale()[kept], truth[kept]) < sampler.goal.precision
+    elif best:  # its figure is an expectation, and no bound
+        is_false = is_short
+    else:
+        is_false = is_claimed and quality_of(scale[kept], truth[kept]) < assessment.precision - ROUNDING
+        is_false |= is_claimed and bool(goal.error_jnd) and np.std(scale - truth) > assessment.error_jnd
     return Promise(first, len(sampler.responses), is_claimed, bool(assessment.gap), is_spurious, is_short, is_false)
 
 

@@ -75,6 +75,7 @@ PROMISES = {
     "`best = 10`, `precision = 0.9`": SLOW | {"best": 10, "precision": 0.9},
     **{shape: SLOW | {"shape": shape} for shape in WITH_COLUMNS if shape != "meaningless"},
     "surface": {"shape": "surface"},
+    "surface, 5% lapses": SLOW | {"shape": "surface", "lapse_rate": 0.05},
     "gloss": GLOSS,
 }
 COVERAGE = [

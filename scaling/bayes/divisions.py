@@ -4,6 +4,8 @@ A lapse lifts its winner and lowers its losers, so a gap may divide the stimuli 
 does. Choices follow Luce's rule here, with `value` in logits, and `lapse` each pick's chance by a lapse.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import expit, log_ndtr, softmax
 
@@ -13,21 +15,46 @@ FEW_WINS = 3
 FEW_STIMULI = 10  # among more, each one is less likely to be the one that lies far below
 QUANTILES = np.linspace(0.03, 0.97, 18)  # of the values
 MAX_MOVES = 6
+FAR_SDS = 3.0  # below its estimate, where the Gaussian posterior no longer expects a stimulus
 
 
-def may_be_far_below(picks: Picks, value: Floats, lapse: Floats) -> Bools:
-    """For each stimulus, whether lapses explain its few wins better than an ordinary value does."""
-    has_few_wins = np.bincount(picks.stimuli[:, 0], picks.counts, len(value)) <= FEW_WINS
-    row, column = np.nonzero(picks.is_shown & has_few_wins[picks.stimuli])
-    rivals = np.where(picks.is_shown[row], value[picks.stimuli[row]], -np.inf)
-    rivals[np.arange(len(row)), column] = -np.inf
-    rival = np.logaddexp.reduce(rivals, axis=1)
-    wins = expit(np.append(-np.inf, np.quantile(value, QUANTILES))[:, None] - rival)
-    logs = picks.counts[row] * np.log(np.where(column, (1 - wins) * np.exp(rivals[:, 0] - rival), wins) + lapse[row])
-    far, *ordinary = (np.bincount(picks.stimuli[row, column], each, len(value)) for each in logs)
-    return has_few_wins & (
-        far + np.log(min(FEW_STIMULI / len(value), 1)) > np.logaddexp.reduce(ordinary) - np.log(len(ordinary))
-    )
+class Falls(NamedTuple):
+    """Where the stimuli may really lie that could owe their few wins to lapses."""
+
+    chances: Floats  # for each of `QUANTILES` and each stimulus: that it lies there, if that is far below its estimate
+    may_be_far_below: Bools  # all others, as lapses explain its wins better than an ordinary value does
+
+    @classmethod
+    def none(cls, n_stimuli: int) -> "Falls":
+        return cls(np.zeros((len(QUANTILES), n_stimuli)), np.zeros(n_stimuli, bool))
+
+    @classmethod
+    def of(cls, picks: Picks, value: Floats, sd: Floats, lapse: Floats) -> "Falls":
+        has_few_wins = np.bincount(picks.stimuli[:, 0], picks.counts, len(value)) <= FEW_WINS
+        row, column = np.nonzero(picks.is_shown & has_few_wins[picks.stimuli])
+        rivals = np.where(picks.is_shown[row], value[picks.stimuli[row]], -np.inf)
+        rivals[np.arange(len(row)), column] = -np.inf
+        rival, levels = np.logaddexp.reduce(rivals, axis=1), np.quantile(value, QUANTILES)[:, None]
+        wins = expit(np.vstack([[-np.inf], levels]) - rival)
+        logs = picks.counts[row] * np.log(
+            np.where(column, (1 - wins) * np.exp(rivals[:, 0] - rival), wins) + lapse[row]
+        )
+        far, *ordinary = (np.bincount(picks.stimuli[row, column], each, len(value)) for each in logs)
+        total = np.logaddexp.reduce(ordinary)
+        return cls(
+            np.exp(ordinary - total) * (has_few_wins & (levels < value - FAR_SDS * sd)),
+            has_few_wins & (far + np.log(min(FEW_STIMULI / len(value), 1)) > total - np.log(len(levels))),
+        )
+
+    def drops(self, scale: Floats, count: int) -> Floats:
+        """So many draws of how far below its place on this scale each stimulus lies."""
+        order = scale.argsort()  # so that they are the same however the stimuli are numbered
+        draws = np.random.default_rng(4).random((count, len(scale)))[:, order.argsort()]
+        reach, drops = self.chances.cumsum(axis=0), np.zeros_like(draws)
+        row, fallen = np.nonzero(draws < reach[-1])
+        levels = np.quantile(scale, QUANTILES)[(reach[:, fallen] <= draws[row, fallen]).sum(axis=0)]
+        drops[row, fallen] = scale[fallen] - levels
+        return drops
 
 
 def likeliest_division(picks: Picks, value: Floats, sd: Floats, lapse: Floats) -> tuple[Bools, float]:

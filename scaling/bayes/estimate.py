@@ -90,7 +90,7 @@ class BayesEstimate:
     @cached_property
     def precision(self) -> Precision:
         """The figure that psyrig shows, and stops on. The correlation is scaled down by the chance of guessing."""
-        r, error_jnd = _precision(self.jnd, self._with_gaps(self._draws[1], PRIOR_ODDS))
+        r, error_jnd = _precision(self.jnd, self._with_gaps(self._with_lapses, PRIOR_ODDS))
         if self.gaps.is_order_only:  # then the correlation can only be about the order
             r = self.precision_if_spacing_known.r
         fallen = self.precision_if_one_falls
@@ -125,7 +125,7 @@ class BayesEstimate:
         scope = Scope(len(trust.never_chosen), is_predicted=not trust.is_sought[:-1].all())
         if not self.gaps.is_unmeasurable.any():
             return scope
-        figures = self._despite_gaps(self._draws[1], JOINT_CERTAINTY)
+        figures = self._despite_gaps(self._with_lapses, JOINT_CERTAINTY)
         if self._fallen is not None:
             figures = np.minimum(figures, self._despite_gaps(self._fallen, 0.5))
         rank_r, part_r = (figures * (1 - self.guessing)).tolist()
@@ -202,8 +202,13 @@ class BayesEstimate:
         return self.jnd + errors, self._stretched(errors, BEND + OWN_BEND * self.own_share)
 
     @cached_property
+    def _with_lapses(self) -> Floats:
+        """The latter, in some of which a stimulus lies far lower, because it owes its place to a lapse."""
+        return _centred(self._draws[1] - self.gaps.falls.drops(self.jnd, DRAWS))
+
+    @cached_property
     def _fallen(self) -> Floats | None:
-        """The former, with a stimulus at the bottom that only its columns or other people put high.
+        """The former of `_draws`, with a stimulus at the bottom that only its columns or other people put high.
 
         A trend gives no warning of one that breaks it, and only a win rules out a fall. The sampler therefore seeks
         wins from the top down, until a fall of any but a few would leave the goal standing.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit, log_ndtr, ndtri, softmax
 
-from .divisions import likeliest_division, may_be_far_below
+from .divisions import Falls, likeliest_division
 from .picks import Bools, Floats, Ints, Picks
 from .prior import Prior
 from .trust import Trust
@@ -22,6 +22,7 @@ MEASURABLE_JND = 2.0  # the widest spacing of neighbours that counts as no gap
 PRIOR_ODDS = 0.4  # of a gap at any one place; so high that a place without an upset is always open
 HOLE_ODDS = 6.0  # times that, where the estimate leaves 2 JND empty, so that one lapse does not bridge it
 END_ODDS = 8.0  # likewise at the top after its first upset: references are common, and cheap to test twice
+LAPSING_RATE, LAPSING_ODDS = 0.012, 3.0  # the odds grow with a lapse rate above that, up to so many times
 OPEN_ODDS = 0.1
 # The lapse rate that an upset is weighed against. The learnt one is too low, as lapses among near equals go unnoticed.
 MIN_LAPSE_RATE, LAPSES_PER_LEARNT, MAX_LAPSE_RATE = 0.03, 5, 0.08
@@ -50,6 +51,7 @@ class Gaps(NamedTuple):
     is_unbeaten: Bools  # for each stimulus in `order`; such a one may be far above all others, whatever its columns say
     unbeaten_kinds: Bools  # and so may those in each of these rows, which have lost only to each other
     trust: Trust
+    falls: Falls
 
     @classmethod
     def of(cls, picks: Picks, mean: Floats, variance: Floats, noise: float, lapse_rate: float, prior: Prior) -> "Gaps":
@@ -57,10 +59,11 @@ class Gaps(NamedTuple):
         value, lapse = mean * LOGIT_PER_NOISE / noise, _cautious(lapse_rate) / picks.sizes
         attended, sd = _attended(picks, value, lapse), np.sqrt(variance) * LOGIT_PER_NOISE / noise
         if prior.is_mostly_own:
-            attended = attended[~may_be_far_below(picks, value, lapse)[attended[:, 0]]]
+            falls = Falls.of(picks, value, sd, lapse)
+            attended = attended[~falls.may_be_far_below[attended[:, 0]]]
             order, trust = _order(attended, value), Trust.nothing(len(value))
         else:
-            order = value.argsort(kind="stable")
+            order, falls = value.argsort(kind="stable"), Falls.none(len(value))
             trust = Trust.of(picks, attended[:, 0], value, sd, LOGIT_PER_JND)
         rank, logits, sds = order.argsort(), value[order], sd[order]
         spacing_jnd = (np.minimum.accumulate(logits[::-1])[-2::-1] - np.maximum.accumulate(logits)[:-1]) / LOGIT_PER_JND
@@ -75,7 +78,7 @@ class Gaps(NamedTuple):
         is_on_top = (np.diff(kinds.astype(int), axis=1) >= 0).all(axis=1)  # then the place below it stands for it
         is_sought = trust.is_sought.copy()
         is_sought[[-1, *kinds[is_on_top].argmax(axis=1) - 1]] = True
-        prior_odds = np.where(is_sought, PRIOR_ODDS * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
+        prior_odds = np.where(is_sought, _prior_odds(lapse_rate) * HOLE_ODDS ** np.clip(spacing_jnd - 1, 0, 1), 0)
         if prior.is_mostly_own and upsets[-1] > 0.5:
             prior_odds[-1] *= END_ODDS
         odds = prior_odds * np.exp(np.minimum(evidence, 50))
@@ -86,7 +89,7 @@ class Gaps(NamedTuple):
         is_unbeaten[-1] = False  # the highest place stands for that one
         if is_unbeaten.any() or not is_on_top.all():  # one of them may belong on top, with a gap below it
             odds[-1] = max(odds[-1], PRIOR_ODDS)
-        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], trust)
+        return cls(order, logits, sds, odds, is_unmeasurable, is_unbeaten, kinds[~is_on_top], trust, falls)
 
     def with_hidden(self, picks: Picks, lapse_rate: float) -> "Gaps":
         """Once no place in the order is in question, reordered around the likeliest gap that is at none of them."""
@@ -94,7 +97,7 @@ class Gaps(NamedTuple):
             return self
         ranked = picks._replace(stimuli=self.order.argsort()[picks.stimuli])
         is_above, evidence = likeliest_division(ranked, self.logits, self.sds, _cautious(lapse_rate) / picks.sizes)
-        if (hidden := PRIOR_ODDS * np.exp(min(evidence, 50))) <= OPEN_ODDS:
+        if (hidden := _prior_odds(lapse_rate) * np.exp(min(evidence, 50))) <= OPEN_ODDS:
             return self
         moved, odds = is_above.argsort(kind="stable"), self.odds.copy()
         odds[(~is_above).sum() - 1] = hidden
@@ -176,6 +179,11 @@ class Gaps(NamedTuple):
 
 def _cautious(lapse_rate: float) -> float:
     return max(min(LAPSES_PER_LEARNT * lapse_rate, MAX_LAPSE_RATE), 2 * lapse_rate, MIN_LAPSE_RATE)
+
+
+def _prior_odds(lapse_rate: float) -> float:
+    """Higher for one who lapses, as each further test is another chance for a lapse to close a true gap."""
+    return PRIOR_ODDS * min(max(lapse_rate / LAPSING_RATE, 1), LAPSING_ODDS)
 
 
 def _attended(picks: Picks, value: Floats, lapse: Floats) -> Ints:
