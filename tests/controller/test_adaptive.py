@@ -2,6 +2,7 @@ import itertools
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from psyrig.controller.procedures.adaptive import problems
 from psyrig.controller.procedures.adaptive_questions import AdaptiveQuestions
 from psyrig.controller.samplers import create
 from psyrig.controller.verdicts import judged_of, verdict_words
+from psyrig.scaling.bayes.divisions import Falls
+from psyrig.scaling.bayes.picks import Picks
 from psyrig.study.adaptive import Adaptive
 from support.observers import Observer
 from support.sessions import wait_until
@@ -108,6 +111,22 @@ def test_an_anchor_that_won_by_a_lapse_stays_in_question():
         return sampler.assessment().is_done and not sampler.assessment().gap
 
     assert sum(map(is_claimed, range(4))) <= 1
+
+
+def test_a_stimulus_with_one_win_and_many_losses_may_owe_its_place_to_a_lapse():
+    value, equals = np.linspace(-20, 20, 81), [68, 69, 71, 72]
+    picks = Picks.pack([([70, *equals], winner) for winner in [70, *equals * 5]])
+    falls = Falls.of(picks, value, np.ones(81), 0.05 / picks.sizes)
+    chance = falls.chances.sum(axis=0)
+    assert chance[70] > 0.5 and not chance[equals].any()
+    drops = falls.drops(value, 2000)[:, 70]
+    assert np.mean(drops > 0) == pytest.approx(chance[70], abs=0.04) and drops[drops > 0].min() > 3
+
+
+def test_the_figure_that_one_who_lapses_is_given_allows_for_such_stimuli():
+    estimate = Observer(60, 0, lapse_rate=0.1).answer(create("bayes", 60, 8, 0), 140).estimate()
+    trusting = replace(estimate, gaps=estimate.gaps._replace(falls=Falls.none(60)))
+    assert estimate.precision.r < trusting.precision.r - 0.002
 
 
 @pytest.mark.parametrize("max_grade", [1, 3])
