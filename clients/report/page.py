@@ -19,6 +19,7 @@ from .style import mark, save, svg
 PAPER_WIDTH = 100  # in digits
 MAX_NAME_COLUMNS = 3
 BOUND = re.compile(r"(2|97)\.5%$")  # such a column stays with the value before it
+COMMAND = re.compile(r"`(psyrig [^`]*)`")
 WORD = re.compile(r"\w+")
 NUMBERS = re.compile(r"(?:[-+−±<>≤≥∞%\[\](),.\d ]|(?<=\d)e|inf|nan| of | to ){0,40}")
 
@@ -89,7 +90,12 @@ def write_page(
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    pages.filters |= {"svg": svg, "lines": _lines, "kind": lambda part: type(part).__name__}
+    pages.filters |= {
+        "svg": svg,
+        "lines": _lines,
+        "at_commands": COMMAND.split,
+        "kind": lambda part: type(part).__name__,
+    }
     html = pages.get_template("page.html").render(title=title, subtitle=subtitle, marks=marks, sections=sections)
     try:
         write_sealed(path, html.encode())

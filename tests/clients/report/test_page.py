@@ -45,6 +45,11 @@ def test_users_text_stays_text_everywhere_on_a_page(tmp_path):
     assert not re.search(r'(src|href)="(?!#|data:)', html)
 
 
+def test_a_command_is_set_as_code(tmp_path):
+    write_page(tmp_path / "page.html", "", [Section("", ["Run `psyrig check <a>`, not `b`."])])
+    assert "<p>Run <code>psyrig check &lt;a&gt;</code>, not `b`.</p>" in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_such_a_figure_keeps_every_letter_as_pdf():
     content = io.BytesIO()
     assert save(drawn(), content, "pdf")
