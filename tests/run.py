@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -42,16 +43,22 @@ def make_environment():
         run(PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "uv")
 
 
-def main():
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    if shutil.which("apt-get"):
-        install_system_packages(DEBIAN_PACKAGES)
+def install_and_check():
     make_environment()
     install = ["pip", "install", "--quiet", "--compile-bytecode", "--constraint", "constraints.txt"]
     run(PYTHON, "-m", "uv", *install, "--python", PYTHON, "--editable", ".[test]")
     run(PYTHON, "-m", "ruff", "check")
     run(PYTHON, "-m", "ruff", "format", "--check")
     run(PYTHON, "-m", "pyright")
+
+
+def main():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    with ThreadPoolExecutor() as beside:
+        checked = beside.submit(install_and_check)
+        if shutil.which("apt-get"):
+            install_system_packages(DEBIAN_PACKAGES)
+        checked.result()
     run(PYTHON, "-P", "-m", "pytest", "--numprocesses=3", "--dist=worksteal", *sys.argv[1:])
 
 

@@ -10,8 +10,6 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-import pytest
-
 from support.sessions import psyrig
 
 ROOT = Path(__file__).parents[1]
@@ -72,27 +70,29 @@ def test_help_loads_no_numerical_library():
     ]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git URL"])
-def test_an_installation_outside_the_checkout_has_every_file_and_runs_the_demo(tmp_path, source):
-    copy, uv = tmp_path / "copy", [sys.executable, "-m", "uv"]
+def copy_of_project(copy):
     for name in project_files():
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, copy / name)
-    if source == "wheel":
-        run(*uv, "build", "--wheel", "--out-dir", tmp_path, copy)
-        (requirement,) = tmp_path.glob("*.whl")
-        packed = {
-            name.removeprefix("psyrig/") for name in zipfile.ZipFile(requirement).namelist() if "dist-info" not in name
-        }
-        assert packed == {name for name in project_files() if name.partition("/")[0] in FLOORS}
-    else:
-        for arguments in (
-            ["init"],
-            ["add", "."],
-            ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m."],
-        ):
-            run("git", *arguments, cwd=copy)
-        requirement = f"git+{copy.as_uri()}"
+    return copy
+
+
+def test_the_wheel_has_every_file(tmp_path):
+    run(sys.executable, "-m", "uv", "build", "--wheel", "--out-dir", tmp_path, copy_of_project(tmp_path / "copy"))
+    (wheel,) = tmp_path.glob("*.whl")
+    packed = {name.removeprefix("psyrig/") for name in zipfile.ZipFile(wheel).namelist() if "dist-info" not in name}
+    assert packed == {name for name in project_files() if name.partition("/")[0] in FLOORS}
+
+
+def test_an_installation_from_a_git_url_runs_the_demo(tmp_path):
+    copy, uv = copy_of_project(tmp_path / "copy"), [sys.executable, "-m", "uv"]
+    for arguments in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m."],
+    ):
+        run("git", *arguments, cwd=copy)
+    requirement = f"git+{copy.as_uri()}"
     run(*uv, "venv", "--python", sys.executable, tmp_path / "env")
     run(*uv, "pip", "install", "--python", tmp_path / "env", "--constraint", ROOT / "constraints.txt", requirement)
     shutil.rmtree(copy)

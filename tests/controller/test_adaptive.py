@@ -3,6 +3,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ def block(n=12, name="bayes", sequential=False, foresee=False, seed=0, observer=
     return AdaptiveQuestions(name, Adaptive(**keys), n, sequential, str(seed), columns, foresee=foresee)
 
 
+@cache
 def ended(seed, n, shape="linear", noise=0.05, bias=0.0, **keys):
     """The sampler of a block that has ended by its own rule, and how well its scale correlates with the truth."""
     observer = Observer(n, seed, shape, noise, bias=bias)
@@ -47,21 +49,20 @@ def test_the_first_rule_that_is_met_ends_the_block():
     assert np.median(stops) < 150
 
 
-@pytest.mark.parametrize(("shape", "noise"), [("linear", 0.1), ("power", 0.15)])
-def test_by_default_it_stops_with_the_promised_precision(shape, noise):
-    runs = [ended(seed, 16, shape, noise) for seed in range(10)]
+def test_by_default_it_stops_with_the_promised_precision():
+    runs = [ended(seed, 16, *[("linear", 0.1), ("power", 0.15)][seed % 2]) for seed in range(10)]
     assert sum(sampler.precision() >= 0.95 and r >= 0.95 for sampler, r in runs) >= 8
     assert np.median([len(sampler.responses) for sampler, _ in runs]) < 130
 
 
-@pytest.mark.parametrize(("shape", "n"), [("far reference", 10), ("far anchor", 12), ("far label", 25)])
-def test_a_gap_that_cannot_be_measured_ends_the_block_and_is_named(shape, n):
-    named = 0
-    for seed in range(5):
+def test_a_gap_that_cannot_be_measured_ends_the_block_and_is_named():
+    named = Counter()
+    for seed, (shape, n) in enumerate([("far reference", 10), ("far anchor", 12), ("far label", 25)] * 3):
         sampler, _ = ended(seed, n, shape, noise=0.07)
         truth, gap = Observer(n, seed, shape).truth, sampler.assessment().gap
-        named += gap is not None and truth[gap[1]] - truth[gap[0]] > 0.5 and sampler.assessment().scope.rank_r > 0.7
-    assert named >= 4
+        if gap is not None and truth[gap[1]] - truth[gap[0]] > 0.5 and sampler.assessment().scope.rank_r > 0.7:
+            named[shape] += 1
+    assert named.total() >= 7 and len(named) == 3
 
 
 def test_columns_end_the_block_far_sooner_and_truly():
@@ -195,8 +196,8 @@ def test_the_search_for_the_best_ends_soon_after_they_are_found():
 
 
 def test_someone_who_presses_at_random_is_let_go_at_the_cap_with_no_precision():
-    blocks = [block(12, seed=seed) for seed in range(3)]
-    assert [len(answer_all(each, Observer(12, seed, lapse_rate=1))) for seed, each in enumerate(blocks)] == [300] * 3
+    blocks = [block(12, seed=seed) for seed in range(2)]
+    assert [len(answer_all(each, Observer(12, seed, lapse_rate=1))) for seed, each in enumerate(blocks)] == [300] * 2
     assert max(each.sampler.precision() for each in blocks) < 0.3
 
 

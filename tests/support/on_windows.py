@@ -23,7 +23,8 @@ ABOUT_LINUX = {
     ],
     "the sockets of a process, which Wine does not list": ["test_it_listens_on_loopback_alone"],
     "git and uv; the wheel under test was installed from outside the checkout": [
-        "test_an_installation_outside_the_checkout_has_every_file_and_runs_the_demo"
+        "test_the_wheel_has_every_file",
+        "test_an_installation_from_a_git_url_runs_the_demo",
     ],
     "symbolic links": [
         "test_a_broken_neighbour_stops_no_session_of_a_pool_and_only_new_ones_of_other_studies",
