@@ -35,7 +35,7 @@ def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
         pipe.read()
         released.set()
         time.sleep(GRACE_S)
-        os._exit(1)
+        _end_at_once(1)
 
     if job := pipe.readline():
         threading.Thread(target=watch, daemon=True).start()
@@ -44,11 +44,20 @@ def run_child(work: Callable[[str, threading.Event], None]) -> NoReturn:
                 work(job, released)
         except UserError as error:
             give_up(str(error), UNWANTED if isinstance(error, Unwanted) else 1)
-    os._exit(0)
+    _end_at_once(0)
 
 
 def give_up(reason: str, status: int = 1) -> NoReturn:
-    """End at once: the exit handlers of a library whose device has vanished can hang."""
+    """Tell the parent why, and end."""
     sys.stderr.buffer.write(f"\n{REASON}{reason}\n".encode(errors="backslashreplace"))
     sys.stderr.flush()
+    _end_at_once(status)
+
+
+def _end_at_once(status: int) -> NoReturn:
+    """Run no exit handlers, as those of a library whose device has vanished can hang."""
+    if sys.platform == "win32":  # there even os._exit runs those of each DLL, after it has ended our watching thread
+        import _winapi
+
+        _winapi.TerminateProcess(_winapi.GetCurrentProcess(), status)
     os._exit(status)
