@@ -126,10 +126,8 @@ class DeviceBooth:
         with self._playing(admitted) as playback:
             while True:  # both counts must come from between the same two callbacks
                 played, recorded = playback.action.done_frames, recording.done_frames
-                if played and played == playback.action.done_frames:
+                if played == playback.action.done_frames:
                     break
-                self.stream.watch()
-                time.sleep(0.001)
             first_sample_s = recording.actual_time + self.stream.offset_s()
             onset_s = self._finish(playback)
         handover = recorded - round(played * microphone.rate_hz / rate_hz)
@@ -158,6 +156,10 @@ class DeviceBooth:
     def _playing(self, admitted: np.ndarray) -> Iterator[Playback]:
         playback = self.stream.play(admitted, now() + self.stream.notice_s)
         try:
+            while not playback.action.done_frames:
+                playback.follow()  # which begins it even if the stream's clock has jumped
+                self.stream.watch()
+                time.sleep(0.001)
             yield playback
         finally:  # Ctrl-C, too, ends it without a click
             playback.fade()

@@ -222,6 +222,20 @@ def test_a_stream_clock_that_jumps_delays_a_sound_but_never_loses_it(server, hea
     assert float(late_s) > 0.1
 
 
+@pytest.mark.parametrize("use", ["booth.take(feed, None)", "with booth.sounding(feed, None): time.sleep(0.5)"])
+def test_nor_does_it_hold_up_a_calibration(server, heard, use):
+    code = f"""if True:
+        import numpy, time
+        from psyrig.drivers.audio.booth import AudioRig, DeviceBooth
+        with DeviceBooth(AudioRig(device="system", speakers=dict(C=3)), listening=True) as booth:
+            type(booth.stream.mixer).time, feed = 1e6, numpy.full((4800, 1), 0.01)
+            {use}
+    """
+    subprocess.run([sys.executable, "-P", "-c", code], env=os.environ | server.env, check=True, timeout=20)
+    settle(heard)
+    assert [len(samples) for _, samples in heard.sounds()] == [4800]
+
+
 def test_a_freeze_is_reported_as_an_underrun_and_a_vanished_device_as_a_failure(tmp_path):
     sources = [save(tmp_path, "steady.wav", np.full((RATE_HZ, 1), 0.4), ["L"])]
     with jack.server(tmp_path, synchronous=False) as server, conducting(server, tmp_path, AUDIO, sources) as driver:
