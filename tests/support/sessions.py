@@ -186,6 +186,6 @@ class Run:
         """Wait for the command to end, make sure that it left no process behind, and return its status."""
         self.children()
         wait_until(self._has_ended, "psyrig run to end")
-        wait_until(lambda: not any(map(is_alive, self.ever)), f"{self.ever} to end", PATIENCE_S / 6)
+        wait_until(lambda: not any(map(is_alive, self.ever)), "its children to end", PATIENCE_S / 6)
         assert "Traceback" not in self.output, self.output
         return self.process.returncode
