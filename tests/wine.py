@@ -23,7 +23,9 @@ from run import PYTHON, ROOT, install_system_packages, make_environment, run
 HOME = Path.home() / ".cache" / "psyrig-wine"
 WINDOWS_PYTHON = HOME / "python"
 SITE = WINDOWS_PYTHON / "Lib" / "site-packages"
-PACKAGES = ["binutils-mingw-w64-x86-64", "libgl1", "libgl1-mesa-dri", "pulseaudio", "wine", "wine64", "xvfb"]
+PACKAGES = """
+    binutils-mingw-w64-x86-64 fonts-noto-cjk libgl1 libgl1-mesa-dri pulseaudio wine wine64 xvfb
+""".split()  # noqa: SIM905
 NOT_NEEDED = ("psyrig", "pyright", "ruff", "uv")
 NOISE = rb"wine: Read access denied for device .*\n"  # it wants the label of the disk
 
