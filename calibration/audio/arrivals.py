@@ -6,8 +6,8 @@ from scipy import signal
 from .acoustics import Band, fast_size, rising
 from .bands import bass_of
 
-FIRST_SWING = 0.04  # of a woofer's highest, which steep filters and a room's modes build up over several cycles
-QUIET_LEAD_S, ABOVE_NOISE = 0.015, 2.0  # a response begins with noise alone, which the first swing must exceed
+FIRST_SWING = 0.003  # of a woofer's highest, which steep filters and a room's modes build up over several cycles
+QUIET_LEAD_S, ABOVE_NOISE = 0.02, 2.5  # a response begins with noise alone, which the first swing must exceed
 REACHES_CROSSOVER = 1.5  # the phase of a speaker whose band begins higher than this is mostly noise there
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import signal
 
 from psyrig.calibration.audio.acoustics import FULL_BAND, SUBWOOFER_BAND
 from psyrig.calibration.audio.alignment import align
@@ -15,7 +14,7 @@ from psyrig.calibration.audio.speakers_by_meter import MeterMethod
 from psyrig.stimuli.sound.chain import Chain
 from psyrig.study.audio import AudioRig
 from psyrig.study.precedent import Precedent
-from support.room import MemoryBooth, Room, alignment, fast_db_a, surround
+from support.room import MemoryBooth, Room, alignment, fast_db_a, surround, with_modes
 from support.sounds import RATE_HZ, check, entry, noise, rig, save, tone
 
 
@@ -81,14 +80,11 @@ def test_speakers_whose_treble_differs_are_aligned_where_all_are_flat(seed):
     assert np.ptp(levels_db) < 0.07
 
 
-@pytest.mark.parametrize("order", [2, 4, 6])
+@pytest.mark.parametrize("order", [2, 4, 6, 8])
 def test_steep_filters_and_the_modes_of_a_room_do_not_turn_a_subwoofer_over(order):
     main, sub = surround(1, 0, order).responses().T
-    for seed in range(10):
-        draw, impulse = np.random.default_rng(seed), signal.unit_impulse(len(sub))
-        modes = [signal.iirpeak(hz, draw.uniform(5, 20), RATE_HZ) for hz in draw.uniform(30, 160, 8)]
-        ringing = impulse + sum(2 * draw.normal() * signal.lfilter(*mode, impulse) for mode in modes)
-        heard = {"L": np.pad(main, (1500, 0)), "LFE": np.pad(signal.fftconvolve(sub, ringing), (1500, 0))}
+    for seed in range(20):
+        heard = {"L": np.pad(main, (1500, 0)), "LFE": np.pad(with_modes(sub, seed), (1500, 0))}
         passbands = {"L": FULL_BAND, "LFE": SUBWOOFER_BAND}
         assert inverted_among(heard, passbands, RATE_HZ) == set()
         assert inverted_among(heard | {"LFE": -heard["LFE"]}, passbands, RATE_HZ) == {"LFE"}

@@ -90,6 +90,14 @@ def surround(n_mains, sub_db, order=2):
     )
 
 
+def with_modes(response, seed):
+    """The response in a room with eight modes from 30 to 160 Hz."""
+    draw, impulse = np.random.default_rng(seed), signal.unit_impulse(len(response))
+    modes = [signal.iirpeak(hz, draw.uniform(5, 20), RATE_HZ) for hz in draw.uniform(30, 160, 8)]
+    ringing = impulse + sum(2 * draw.normal() * signal.lfilter(*mode, impulse) for mode in modes)
+    return signal.fftconvolve(response, ringing)
+
+
 def a_weighted(pressure):
     """By the magnitude formula of IEC 61672, apart from psyrig's own."""
     f2 = np.fft.rfftfreq(len(pressure), 1 / RATE_HZ) ** 2
