@@ -204,3 +204,13 @@ def simulate(plan, data, participant, seed=1, marked=True):
         booth.simulate(observer)
     journal.append(booth.log[1:])
     journal.close()
+
+
+def booth(*arguments, **options):
+    return Booth(*make_session(*arguments, **options))
+
+
+def asking(*arguments, **options):
+    found = booth(*arguments, **options)
+    found.to_question()
+    return found
