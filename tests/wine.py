@@ -13,6 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import tomllib
 from contextlib import contextmanager
@@ -113,11 +114,17 @@ def python(*arguments):
     """Windows Python cannot write to a terminal or a file of Linux, so its output goes through a pipe."""
     command = ["wine", WINDOWS_PYTHON / "python.exe", "-u", "-P", *arguments]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, cwd=ROOT, bufsize=0, **pipes) as process:
-        while printed := process.stdout.read(4096):
-            os.write(sys.stdout.fileno(), re.sub(NOISE, b"", printed))
+    process = subprocess.Popen(command, cwd=ROOT, bufsize=0, **pipes)
+    (printer := threading.Thread(target=pass_on, args=[process.stdout], daemon=True)).start()
+    process.wait()
+    printer.join(timeout=2)  # a process whose parent was killed while creating it never runs, and keeps the pipe open
     if process.returncode:
         sys.exit(process.returncode)
+
+
+def pass_on(output):
+    while printed := output.read(4096):
+        os.write(sys.stdout.fileno(), re.sub(NOISE, b"", printed))
 
 
 def main():
